@@ -9,7 +9,7 @@ import numpy as np
 
 from shieldrec.detection.accounts import Accounts
 from shieldrec.detection.audiences import Audiences
-from shieldrec.detection.groups import Groups
+from shieldrec.detection.groups import Groups, Norms, in_band
 from shieldrec.detection.log import Log
 from shieldrec.detection.membership import Membership, split_group
 from shieldrec.detection.model import GroupModel
@@ -17,6 +17,7 @@ from shieldrec.detection.model import GroupModel
 MOST_CANDIDATES = 500
 NEARLY_EVERYONE = 0.7  # a larger share of the users leaves no crowd to be held against
 FLAG_FROM, DROP_FROM = 0.6, 0.3  # chances of belonging to the campaign
+NEARLY_ALL, WIDENINGS = 0.9, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,14 +82,46 @@ def find_campaigns(
         if fresh.any() and not members.fake:
             postponed[finding.item] = True
             continue
+        if len(finding.fakes):
+            finding = _widened(log, finding, audiences, accounts, present, model.norms)
         findings += [finding] * bool(len(finding.involved))
         present[finding.fakes] = False
         settled = np.isin(audiences.users, finding.involved if len(finding.involved) else members.users)
-        audiences = audiences.where(
-            present[audiences.users] & ~(settled & (audiences.owners == groups.audiences[group]))
-        )
+        settled &= audiences.items[audiences.owners] == finding.item
+        audiences = audiences.where(present[audiences.users] & ~settled)
         audiences = audiences.take(np.unique(groups.audiences[passing]))
     return findings
+
+
+def _widened(
+    log: Log, finding: Finding, audiences: Audiences, accounts: Accounts, present: np.ndarray, norms: Norms
+) -> Finding:
+    """The finding, moved to a wider group if that holds more accounts like its fakes.
+
+    Those who stopped a step short of the end, or left out a piece of camouflage, may be too few to be found
+    by themselves, and a few can do most of the harm.
+    """
+    fakes, owners, options = finding.fakes, audiences.owners, []
+    suspect = accounts.odds >= np.quantile(accounts.odds[fakes], 0.1)
+    # Above 0 where a group has more such suspects than twice their share of the users would give.
+    promise = (suspect - min(2 * suspect.mean(), 1))[audiences.users]
+    known, judged = (np.isin(audiences.users, users) for users in (fakes, finding.members.users))
+    for band in (1, 3):
+        inside = in_band(audiences.levels, band)
+        shared, fresh, gain = (
+            np.bincount(owners, inside * values, len(audiences)) for values in (known, ~judged, promise * ~judged)
+        )
+        for place in np.flatnonzero((shared >= NEARLY_ALL * len(fakes)) & (fresh > 0)):
+            elsewhere = (audiences.items[place], band) != (finding.item, finding.band | 1)
+            if gain[place] > 0 or not elsewhere:
+                options.append((elsewhere, -gain[place], place, band))
+    for elsewhere, _, place, band in sorted(options)[:WIDENINGS]:
+        audience = audiences.take(np.array([place]))
+        members = split_group(log, audience, band, accounts, present, norms, known=fakes)
+        wider = Finding(int(audience.items[0]), band, finding.odds, members)
+        if len(wider.fakes) > len(finding.fakes) + elsewhere * max(len(fakes) // 20, 1):
+            finding = wider
+    return finding
 
 
 def _rank(model: GroupModel, audiences: Audiences, accounts: Accounts) -> tuple[np.ndarray, ...]:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
 from shieldrec.detection.accounts import Accounts
+from shieldrec.detection.audiences import Audiences
 from shieldrec.detection.classifier import REACH, Classifier
-from shieldrec.detection.groups import FEWEST, LOOKS, MEASURES, ODDS, Norms
+from shieldrec.detection.groups import COVERT, FEWEST, HIJACKED, MEASURES, OVERT, Groups, Norms, in_band
 from shieldrec.detection.log import Log
-from shieldrec.detection.measuring import find_groups, measure_groups
+from shieldrec.detection.measuring import measure_groups
 from shieldrec.detection.model import GroupModel
 from shieldrec.detection.reference import Reference
 from shieldrec.detection.rehearsal import Scene, Stage
@@ -24,6 +26,10 @@ HOST_ITEMS = 4000
 HOST_RATINGS = 500_000
 # The log-odds of a usual log's twelfth most suspect honest group, and their rise with e times the groups.
 TAIL, USUAL_TAIL, TAIL_SCALE = 12, 0.7, 0.9
+CLIQUES, CLIQUE_SURPRISE = 3, 11.0
+CASUAL = 200
+
+Examples = tuple[np.ndarray, np.ndarray]  # groups' measures, and their items
 
 
 def train_groups(
@@ -51,15 +57,19 @@ def train_groups(
         np.searchsorted(cast, real),
     )
     everyone = Accounts.join([accounts.take(cast), _estranged(partners, rng)])
+    hosts, own = _without_cliques(hosts, everyone, norms)
     fakes = np.arange(len(cast), len(everyone))
     stage = Stage(hosts, everyone, real, int(counted.sum()), norms.clock, log.scale is None)
-    scenes = {
-        "honest": stage.honest_scenes(),
-        "overt": stage.overt_scenes(fakes),
-        "covert": stage.covert_scenes(fakes),
-    }
+    scenes = [
+        stage.honest_scenes(),
+        [partial(stage.passers_by, CASUAL)],
+        [partial(stage.overt, fakes)],
+        [partial(stage.covert, fakes)],
+    ]
+    # In implicit data, hijacked accounts of every taste are just what a blockbuster's audience is.
+    scenes += [] if stage.implicit else [[stage.hijacks]]
 
-    def examples(job: tuple[list[Scene], Generator]) -> tuple[np.ndarray, np.ndarray]:
+    def examples(job: tuple[list[Scene], Generator]) -> Examples:
         rows = []
         for staged in (scene(job[1]) for scene in job[0]):
             groups = measure_groups(staged.audiences, everyone, norms, staged.weights)
@@ -67,27 +77,46 @@ def train_groups(
             rows.append((groups.measures[kept], staged.audiences.items[groups.audiences[kept]]))
         return np.concatenate([row[0] for row in rows]), np.concatenate([row[1] for row in rows])
 
-    honest, *attacked = log.workers.map(
-        examples, zip(scenes.values(), rng.spawn(3), strict=True), "Rehearsing campaigns"
+    honest, casual, overt, covert, *hijacks = log.workers.map(
+        examples, zip(scenes, rng.spawn(len(scenes)), strict=True), "Rehearsing campaigns"
     )
+    logged = (own.measures, hosts.items[own.audiences])
 
-    def expert(job: tuple[tuple[np.ndarray, np.ndarray], tuple[str, ...]]) -> Classifier:
-        campaigns, unseen = job
-        features, keys = (np.concatenate(pair) for pair in zip(honest, campaigns, strict=True))
-        features[:, np.isin(list(MEASURES), unseen)] = 0
-        answers, rising = np.arange(len(keys)) >= len(honest[1]), list(MEASURES.values())
+    def expert(job: tuple[list[Examples], dict[str, int]]) -> Classifier:
+        """The campaigns are the last of the job's examples."""
+        parts, ways = job
+        features, keys = (np.concatenate(column) for column in zip(*parts, strict=True))
+        features[:, [name not in ways for name in MEASURES]] = 0
+        answers, rising = np.arange(len(keys)) >= len(keys) - len(parts[-1][1]), [ways.get(name, 0) for name in MEASURES]
         return Classifier.train(
             features, answers, keys, keys >= 0, Workers(), seed, 60, stiffness=3, rising=rising
         )
 
-    experts = log.workers.map(expert, zip(attacked, (LOOKS, ODDS), strict=True))
+    experts = log.workers.map(expert, [([logged, honest, casual, overt], OVERT), ([logged, honest, covert], COVERT), *(([logged, honest, part], HIJACKED) for part in hijacks)])
     model = GroupModel(tuple(experts), norms)
-    # The honest examples begin with the log's own groups, each judged by trees that never saw it.
-    odds = np.sort(model.learned_odds(*(column[: len(find_groups(hosts)[0])] for column in honest)))
+    odds = np.sort(model.learned_odds(*logged))
     if len(odds) < TAIL:
         return model
     unseen = np.log((counts >= FEWEST).sum() / (counts[hosts.items] >= FEWEST).sum())
     return replace(model, caution=max(float(odds[-TAIL] + TAIL_SCALE * unseen) - USUAL_TAIL, 0.0))
+
+
+def _without_cliques(hosts: Audiences, accounts: Accounts, norms: Norms) -> tuple[Audiences, Groups]:
+    """The audiences less the suspects who crowd into their most surprising groups, and the groups left.
+
+    A campaign's accounts also meet on their camouflage. Shown as honest, those groups would vouch for it.
+    Only a few cliques go, so a log that has many honest ones still teaches that they are usual.
+    """
+    groups = measure_groups(hosts, accounts, norms)
+    for _ in range(CLIQUES):
+        surprise = np.expm1(groups["surprise at the suspect members"])
+        if surprise.max(initial=0) < CLIQUE_SURPRISE:
+            break
+        audience = hosts.take(groups.audiences[[surprise.argmax()]])
+        members = audience.users[in_band(audience.levels, groups.bands[surprise.argmax()])]
+        hosts = hosts.where(~np.isin(hosts.users, members[accounts.odds[members] > norms.bars[-1]]))
+        groups = measure_groups(hosts, accounts, norms)
+    return hosts, groups
 
 
 def _estranged(partners: Accounts, rng: Generator) -> Accounts:

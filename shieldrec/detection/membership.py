@@ -44,8 +44,10 @@ def split_group(
     present: np.ndarray,
     norms: Norms,
     minority: bool = False,
+    known: np.ndarray | None = None,
 ) -> Membership:
-    """`present` marks the users not yet set aside. With `minority`, most of the group may be genuine."""
+    """`present` marks the users not yet set aside. With `minority`, most of the group may be genuine. `known`
+    are fakes that were found in another group: those like them are sought."""
     inside, usual = in_band(audience.levels, band), norms.shares[band]
     users = audience.users[inside]
     others = np.setdiff1d(np.flatnonzero(present)[: CROWD + len(users)], users)[:CROWD]
@@ -73,6 +75,9 @@ def split_group(
             chances = expit(logit(share) + ratios + circumstances.log_ratios(chances))
         return np.log(1 - share + share * np.exp(ratios)).sum(), chances, looks
 
+    if known is not None:
+        among = np.isin(users, known)
+        return Membership(users, *settle(among * 0.99, min(among.mean(), 0.9))[1:], fake=True)
     pivot = np.quantile(group.odds, 0.85) if minority else np.median(group.odds) - 2
     fits = [settle(prior * expit(group.odds - pivot), prior)]
     # On a much rated item, the campaign may be a small part of the group.

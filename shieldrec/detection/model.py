@@ -53,7 +53,7 @@ class GroupModel:
     caution: float = 0.0
 
     def learned_odds(self, measures: np.ndarray, keys: np.ndarray) -> np.ndarray:
-        return np.logaddexp(*(expert.odds(expert.standard(measures), keys) for expert in self.experts))
+        return np.logaddexp.reduce([expert.odds(expert.standard(measures), keys) for expert in self.experts])
 
     def judge(self, audiences: Audiences, accounts: Accounts) -> tuple[Groups, np.ndarray]:
         """The groups in `audiences`, and the log-odds that each holds a campaign."""

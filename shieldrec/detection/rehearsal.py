@@ -17,6 +17,9 @@ from shieldrec.signals.catalogue import DAY
 
 SMALLEST, LARGEST = 5, 2000
 MOST_HIJACKED = 60
+BAND_SHARES = (0.4, 0.32, 0.2, 0.08)
+DISSENT = (0.04, 0.2)
+HIJACKS = 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,17 +48,16 @@ class Stage:
 
     def honest_scenes(self) -> list[Scene]:
         crowds = partial(self.blockbusters, 400) if self.implicit else partial(self.releases, 160)
-        return [lambda rng: _honest(self.hosts), partial(self.favourites, 250), crowds]
+        return [partial(self.favourites, 250), crowds]
 
-    def overt_scenes(self, fakes: np.ndarray) -> list[Scene]:
-        return [partial(self.campaigns, 900, fakes, 6.0, SMALLEST)]
+    def overt(self, fakes: np.ndarray, rng: Generator) -> Staged:
+        return self.campaigns(900, fakes, 6.0, SMALLEST, rng)
 
-    def covert_scenes(self, fakes: np.ndarray) -> list[Scene]:
-        scenes: list[Scene] = [partial(self.campaigns, 550, fakes, 1.5, SMALLEST + 1)]
-        # In implicit data, hijacked accounts of every taste are just what a blockbuster's audience is.
-        return (
-            scenes if self.implicit else [*scenes, partial(self.campaigns, 450, None, 0.7, 2 * SMALLEST - 2)]
-        )
+    def covert(self, fakes: np.ndarray, rng: Generator) -> Staged:
+        return self.campaigns(600, fakes, 1.5, SMALLEST + 1, rng)
+
+    def hijacks(self, rng: Generator) -> Staged:
+        return self.campaigns(HIJACKS, None, 0.7, 2 * SMALLEST - 2, rng)
 
     def campaigns(
         self, count: int, fakes: np.ndarray | None, company: float, smallest: int, rng: Generator
@@ -65,7 +67,7 @@ class Stage:
         largest, hijacked = np.clip(0.3 * self.population, 4 * SMALLEST, LARGEST), fakes is None
         sizes = np.exp(np.log(smallest) + np.log(largest / smallest) * rng.random(count) ** 1.6).astype(int)
         rows = np.minimum(sizes, min(MOST_HIJACKED, len(self.real)) if hijacked else ACCOUNTS)
-        bands = np.zeros(count, int) if self.implicit else rng.choice(4, count, p=[0.5, 0.2, 0.22, 0.08])
+        bands = np.zeros(count, int) if self.implicit else rng.choice(4, count, p=BAND_SHARES)
         hosts = self._hosts(sizes * company, bands, rng)
         banded = np.choose(bands[hosts.owners], [in_band(hosts.levels, band) for band in range(len(BANDS))])
         hosts = hosts.where(~banded | (rng.random(len(banded)) < (rows / sizes)[hosts.owners]))
@@ -83,7 +85,7 @@ class Stage:
                 + script * ACCOUNTS
                 + (rng.integers(ACCOUNTS, size=count)[owners] + places) % ACCOUNTS
             )
-        short = rng.random(len(owners)) < (bands % 2 * rng.choice([0.5, 1], count))[owners]
+        short = rng.random(len(owners)) < (bands % 2 * rng.uniform(0.15, 1.3, count))[owners]
         levels = np.where(short, self._step_short(), 1)
         levels = np.where(bands[owners] < 2, levels, 1 - levels)
         bursts = rng.random(count) < 0.3
@@ -111,6 +113,18 @@ class Stage:
         times = np.where(rush[owners], self._times(owners, rush, rng, shortest=DAY), hosts.times)
         loved = self._audiences(hosts, np.diff(hosts.starts), hosts.users, levels, times, hosts.pauses)
         return _honest(loved)
+
+    def passers_by(self, count: int, rng: Generator) -> Staged:
+        """Small real audiences with their ratings dealt to other real users, the least active first."""
+        sizes = np.diff(self.hosts.starts)
+        chance = np.minimum(sizes, 15.0) ** 3 / np.maximum(sizes, 15.0) ** 2
+        hosts = self.hosts.take(rng.choice(len(sizes), count, p=chance / chance.sum()))
+        idlest = self.real[np.argsort(self.accounts.traits[self.real, LENGTH], kind="stable")]
+        ranks = rng.random(len(hosts.users)) ** rng.uniform(1, 2.5, count)[hosts.owners]
+        users = np.where(
+            rng.random(len(ranks)) < 0.4 + 0.5 * hosts.levels, idlest[(ranks * len(idlest)).astype(int)], hosts.users
+        )
+        return _honest(replace(hosts, users=users.astype(np.int32)))
 
     def blockbusters(self, count: int, rng: Generator) -> Staged:
         """The larger real audiences, taken to be larger still, so that size alone is no sign of attack."""
@@ -172,9 +186,9 @@ class Stage:
         ordered = np.sort(rng.choice(self.hosts.levels, 1000))
         wide, narrow = (np.count_nonzero(~in_band(ordered, band)) for band in (1, 0))
         top = rng.random(len(owners)) < tops[owners]
-        dissent = rng.random(len(owners)) < rng.uniform(0, 0.15, len(tops))[owners]
+        dissent = rng.random(len(owners)) < rng.uniform(*DISSENT, len(tops))[owners]
         low, high = (
-            np.where(top, narrow, np.where(dissent, wide // 2, wide)),
+            np.where(top, narrow, np.where(dissent, wide // 8, wide)),
             np.where(top, 1000, np.where(dissent, wide, narrow)),
         )
         return ordered[np.minimum(low + rng.random(len(owners)) * (high - low), 999).astype(int)]

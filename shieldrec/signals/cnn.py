@@ -12,6 +12,7 @@ CHANNELS = 16
 STEPS = 80
 BATCH = 128
 SCORING_BATCH = 1024
+UNMARKED = 0.2  # the share of fakes that may be among the images not marked as such
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ class ImageNetwork:
                 optimiser.param_groups[0]["lr"] = 0.03 * min((step + 1) / 5, 1 - step / STEPS)
                 optimiser.zero_grad()
                 odds = _forward(planes[batch], filled[batch], weights)
-                functional.binary_cross_entropy_with_logits(odds, answers[batch]).backward()
+                _loss(odds, answers[batch]).backward()
                 optimiser.step()
         return cls(usual, tuple(weight.detach().cpu().numpy() for weight in weights))
 
@@ -63,6 +64,11 @@ class ImageNetwork:
                 _forward(*_planes(images[batch, :, :width], self.usual, device), weights).cpu().numpy()
             )
         return odds
+
+
+def _loss(odds: torch.Tensor, marked: torch.Tensor) -> torch.Tensor:
+    """Cross-entropy in which an unmarked image costs only so much, however fake it looks."""
+    return functional.binary_cross_entropy(odds.sigmoid() * (1 - UNMARKED), marked)
 
 
 def _planes(images: np.ndarray, usual: np.ndarray, device: str) -> tuple[torch.Tensor, torch.Tensor]:
