@@ -33,12 +33,15 @@ def cult_item(log: pd.DataFrame, rng: Generator) -> pd.DataFrame:
 
 def cult_following(log: pd.DataFrame, rng: Generator) -> pd.DataFrame:
     """The 3% of the users closest in taste to one of them adore a new item, each in their own time."""
-    ratings = Ratings.from_frame(log)
-    rated = ratings.to_matrix().sign()
-    closeness = (rated @ rated[rng.integers(ratings.n_users)].T).toarray()[:, 0] / np.sqrt(rated.getnnz(1))
-    users = ratings.user_ids[np.argsort(-closeness)[: ratings.n_users * 3 // 100]]
-    praise = log["rating"].max() - (rng.random(len(users)) < 0.2)
-    return _with(log, users, "cult item", praise, log.groupby("user")["timestamp"].max()[users].to_numpy())
+    return _adored(log, _kindred(log, 3, rng), "cult item", rng)
+
+
+def cult_series(log: pd.DataFrame, rng: Generator) -> pd.DataFrame:
+    """The closest 2% adore each of six new items, as a campaign's accounts would their camouflage."""
+    users = _kindred(log, 2, rng)
+    for episode in range(6):
+        log = _adored(log, users[rng.random(len(users)) < 0.9], f"episode {episode}", rng)
+    return log
 
 
 def newcomers(log: pd.DataFrame, rng: Generator) -> pd.DataFrame:
@@ -50,12 +53,24 @@ def newcomers(log: pd.DataFrame, rng: Generator) -> pd.DataFrame:
     return log.assign(timestamp=moved)[arrival.isna() | (by_user.rank(method="first") <= 40)]
 
 
-SCENES = (moved_release, new_release, cult_item, cult_following, newcomers)
+SCENES = (moved_release, new_release, cult_item, cult_following, cult_series, newcomers)
 
 
 def _beloved(log: pd.DataFrame, rng: Generator) -> str:
     items = log.groupby("item")["rating"].agg(["mean", "size"])
     return rng.choice(items[items["size"] >= 40].nlargest(10, "mean").index)
+
+
+def _kindred(log: pd.DataFrame, percent: int, rng: Generator) -> pd.Index:
+    ratings = Ratings.from_frame(log)
+    rated = ratings.to_matrix().sign()
+    closeness = (rated @ rated[rng.integers(ratings.n_users)].T).toarray()[:, 0] / np.sqrt(rated.getnnz(1))
+    return ratings.user_ids[np.argsort(-closeness)[: ratings.n_users * percent // 100]]
+
+
+def _adored(log: pd.DataFrame, users: pd.Index, item: str, rng: Generator) -> pd.DataFrame:
+    praise = log["rating"].max() - (rng.random(len(users)) < 0.2)
+    return _with(log, users, item, praise, log.groupby("user")["timestamp"].max()[users].to_numpy())
 
 
 def _last_days(log: pd.DataFrame, days: int, count: int, rng: Generator) -> np.ndarray:

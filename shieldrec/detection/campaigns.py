@@ -109,7 +109,8 @@ def _widened(
     for band in (1, 3):
         inside = in_band(audiences.levels, band)
         shared, fresh, gain = (
-            np.bincount(owners, inside * values, len(audiences)) for values in (known, ~judged, promise * ~judged)
+            np.bincount(owners, inside * values, len(audiences))
+            for values in (known, ~judged, promise * ~judged)
         )
         for place in np.flatnonzero((shared >= NEARLY_ALL * len(fakes)) & (fresh > 0)):
             elsewhere = (audiences.items[place], band) != (finding.item, finding.band | 1)

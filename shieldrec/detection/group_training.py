@@ -9,9 +9,9 @@ import numpy as np
 from numpy.random import Generator
 
 from shieldrec.detection.accounts import Accounts
-from shieldrec.detection.audiences import Audiences
 from shieldrec.detection.classifier import REACH, Classifier
-from shieldrec.detection.groups import COVERT, FEWEST, HIJACKED, MEASURES, OVERT, Groups, Norms, in_band
+from shieldrec.detection.cliques import without_cliques
+from shieldrec.detection.groups import COVERT, FEWEST, HIJACKED, MEASURES, OVERT, Norms
 from shieldrec.detection.log import Log
 from shieldrec.detection.measuring import measure_groups
 from shieldrec.detection.model import GroupModel
@@ -26,7 +26,6 @@ HOST_ITEMS = 4000
 HOST_RATINGS = 500_000
 # The log-odds of a usual log's twelfth most suspect honest group, and their rise with e times the groups.
 TAIL, USUAL_TAIL, TAIL_SCALE = 12, 0.7, 0.9
-CLIQUES, CLIQUE_SURPRISE = 3, 11.0
 CASUAL = 200
 
 Examples = tuple[np.ndarray, np.ndarray]  # groups' measures, and their items
@@ -57,7 +56,7 @@ def train_groups(
         np.searchsorted(cast, real),
     )
     everyone = Accounts.join([accounts.take(cast), _estranged(partners, rng)])
-    hosts, own = _without_cliques(hosts, everyone, norms)
+    hosts, own = without_cliques(hosts, everyone, log.lengths[cast], norms)
     fakes = np.arange(len(cast), len(everyone))
     stage = Stage(hosts, everyone, real, int(counted.sum()), norms.clock, log.scale is None)
     scenes = [
@@ -87,36 +86,28 @@ def train_groups(
         parts, ways = job
         features, keys = (np.concatenate(column) for column in zip(*parts, strict=True))
         features[:, [name not in ways for name in MEASURES]] = 0
-        answers, rising = np.arange(len(keys)) >= len(keys) - len(parts[-1][1]), [ways.get(name, 0) for name in MEASURES]
+        answers, rising = (
+            np.arange(len(keys)) >= len(keys) - len(parts[-1][1]),
+            [ways.get(name, 0) for name in MEASURES],
+        )
         return Classifier.train(
             features, answers, keys, keys >= 0, Workers(), seed, 60, stiffness=3, rising=rising
         )
 
-    experts = log.workers.map(expert, [([logged, honest, casual, overt], OVERT), ([logged, honest, covert], COVERT), *(([logged, honest, part], HIJACKED) for part in hijacks)])
+    experts = log.workers.map(
+        expert,
+        [
+            ([logged, honest, casual, overt], OVERT),
+            ([logged, honest, covert], COVERT),
+            *(([logged, honest, part], HIJACKED) for part in hijacks),
+        ],
+    )
     model = GroupModel(tuple(experts), norms)
     odds = np.sort(model.learned_odds(*logged))
     if len(odds) < TAIL:
         return model
     unseen = np.log((counts >= FEWEST).sum() / (counts[hosts.items] >= FEWEST).sum())
     return replace(model, caution=max(float(odds[-TAIL] + TAIL_SCALE * unseen) - USUAL_TAIL, 0.0))
-
-
-def _without_cliques(hosts: Audiences, accounts: Accounts, norms: Norms) -> tuple[Audiences, Groups]:
-    """The audiences less the suspects who crowd into their most surprising groups, and the groups left.
-
-    A campaign's accounts also meet on their camouflage. Shown as honest, those groups would vouch for it.
-    Only a few cliques go, so a log that has many honest ones still teaches that they are usual.
-    """
-    groups = measure_groups(hosts, accounts, norms)
-    for _ in range(CLIQUES):
-        surprise = np.expm1(groups["surprise at the suspect members"])
-        if surprise.max(initial=0) < CLIQUE_SURPRISE:
-            break
-        audience = hosts.take(groups.audiences[[surprise.argmax()]])
-        members = audience.users[in_band(audience.levels, groups.bands[surprise.argmax()])]
-        hosts = hosts.where(~np.isin(hosts.users, members[accounts.odds[members] > norms.bars[-1]]))
-        groups = measure_groups(hosts, accounts, norms)
-    return hosts, groups
 
 
 def _estranged(partners: Accounts, rng: Generator) -> Accounts:

@@ -80,9 +80,11 @@ LOOKS = (
 # What each expert sees. Hijacked accounts are a fair sample of the users, which no small item's raters are.
 OVERT = {name: way for name, way in MEASURES.items() if name not in LOOKS}
 COVERT = {name: way for name, way in MEASURES.items() if name not in ODDS}
-HIJACKED = {
-    name: way for name, way in COVERT.items() if name not in LOOKS and "uniform" not in name
-} | {"members' oddness": -1, "shared taste": -1, "taste shared with the other raters": -1}
+HIJACKED = {name: way for name, way in COVERT.items() if name not in LOOKS and "uniform" not in name} | {
+    "members' oddness": -1,
+    "shared taste": -1,
+    "taste shared with the other raters": -1,
+}
 HIJACKED |= {"burst": 0, "burst against the other raters'": 0}
 
 

@@ -45,7 +45,7 @@ class AccountJudge:
 
 @dataclass(frozen=True, eq=False)
 class GroupModel:
-    """Two `experts`: one knows campaigns whose accounts look fake, the other those whose accounts do not.
+    """The `experts` know campaigns whose accounts look fake, those whose accounts do not, and hijacks.
     Their odds add up. `caution` is taken off them in a log whose honest groups reach high odds."""
 
     experts: tuple[Classifier, ...]

@@ -122,7 +122,9 @@ class Stage:
         idlest = self.real[np.argsort(self.accounts.traits[self.real, LENGTH], kind="stable")]
         ranks = rng.random(len(hosts.users)) ** rng.uniform(1, 2.5, count)[hosts.owners]
         users = np.where(
-            rng.random(len(ranks)) < 0.4 + 0.5 * hosts.levels, idlest[(ranks * len(idlest)).astype(int)], hosts.users
+            rng.random(len(ranks)) < 0.4 + 0.5 * hosts.levels,
+            idlest[(ranks * len(idlest)).astype(int)],
+            hosts.users,
         )
         return _honest(replace(hosts, users=users.astype(np.int32)))
 
