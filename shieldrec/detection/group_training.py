@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -26,9 +27,16 @@ HOST_ITEMS = 4000
 HOST_RATINGS = 500_000
 # The log-odds of a usual log's twelfth most suspect honest group, and their rise with e times the groups.
 TAIL, USUAL_TAIL, TAIL_SCALE = 12, 0.7, 0.9
-CASUAL = 200
 
 Examples = tuple[np.ndarray, np.ndarray]  # groups' measures, and their items
+
+
+class Lesson(NamedTuple):
+    """What one expert learns from. `ways` has the measures that it sees, and how each may move the odds."""
+
+    honest: list[Examples]
+    campaigns: Examples
+    ways: dict[str, int]
 
 
 def train_groups(
@@ -59,9 +67,9 @@ def train_groups(
     hosts, own = without_cliques(hosts, everyone, log.lengths[cast], norms)
     fakes = np.arange(len(cast), len(everyone))
     stage = Stage(hosts, everyone, real, int(counted.sum()), norms.clock, log.scale is None)
-    scenes = [
+    scenes: list[list[Scene]] = [
         stage.honest_scenes(),
-        [partial(stage.passers_by, CASUAL)],
+        [partial(stage.passers_by, 200)],
         [partial(stage.overt, fakes)],
         [partial(stage.covert, fakes)],
     ]
@@ -80,34 +88,28 @@ def train_groups(
         examples, zip(scenes, rng.spawn(len(scenes)), strict=True), "Rehearsing campaigns"
     )
     logged = (own.measures, hosts.items[own.audiences])
-
-    def expert(job: tuple[list[Examples], dict[str, int]]) -> Classifier:
-        """The campaigns are the last of the job's examples."""
-        parts, ways = job
-        features, keys = (np.concatenate(column) for column in zip(*parts, strict=True))
-        features[:, [name not in ways for name in MEASURES]] = 0
-        answers, rising = (
-            np.arange(len(keys)) >= len(keys) - len(parts[-1][1]),
-            [ways.get(name, 0) for name in MEASURES],
-        )
-        return Classifier.train(
-            features, answers, keys, keys >= 0, Workers(), seed, 60, stiffness=3, rising=rising
-        )
-
-    experts = log.workers.map(
-        expert,
-        [
-            ([logged, honest, casual, overt], OVERT),
-            ([logged, honest, covert], COVERT),
-            *(([logged, honest, part], HIJACKED) for part in hijacks),
-        ],
-    )
+    lessons = [
+        Lesson([logged, honest, casual], overt, OVERT),
+        Lesson([logged, honest], covert, COVERT),
+        *(Lesson([logged, honest], hijacked, HIJACKED) for hijacked in hijacks),
+    ]
+    experts = log.workers.map(partial(_expert, seed), lessons)
     model = GroupModel(tuple(experts), norms)
     odds = np.sort(model.learned_odds(*logged))
     if len(odds) < TAIL:
         return model
     unseen = np.log((counts >= FEWEST).sum() / (counts[hosts.items] >= FEWEST).sum())
     return replace(model, caution=max(float(odds[-TAIL] + TAIL_SCALE * unseen) - USUAL_TAIL, 0.0))
+
+
+def _expert(seed: int, lesson: Lesson) -> Classifier:
+    features, keys = map(np.concatenate, zip(*lesson.honest, lesson.campaigns, strict=True))
+    features[:, [name not in lesson.ways for name in MEASURES]] = 0
+    answers = np.arange(len(keys)) >= len(keys) - len(lesson.campaigns[1])
+    rising = [lesson.ways.get(name, 0) for name in MEASURES]
+    return Classifier.train(
+        features, answers, keys, keys >= 0, Workers(), seed, 60, stiffness=3, rising=rising
+    )
 
 
 def _estranged(partners: Accounts, rng: Generator) -> Accounts:

@@ -18,8 +18,7 @@ from shieldrec.signals.catalogue import DAY
 SMALLEST, LARGEST = 5, 2000
 MOST_HIJACKED = 60
 BAND_SHARES = (0.4, 0.32, 0.2, 0.08)
-DISSENT = (0.04, 0.2)
-HIJACKS = 600
+DISSENT = (0.04, 0.2)  # the range of the share of a loved item's other raters who do not like it
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +56,7 @@ class Stage:
         return self.campaigns(600, fakes, 1.5, SMALLEST + 1, rng)
 
     def hijacks(self, rng: Generator) -> Staged:
-        return self.campaigns(HIJACKS, None, 0.7, 2 * SMALLEST - 2, rng)
+        return self.campaigns(600, None, 0.7, 2 * SMALLEST - 2, rng)
 
     def campaigns(
         self, count: int, fakes: np.ndarray | None, company: float, smallest: int, rng: Generator
