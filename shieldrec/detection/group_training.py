@@ -71,7 +71,7 @@ def train_groups(
         stage.honest_scenes(),
         [partial(stage.passers_by, 200)],
         [partial(stage.overt, fakes)],
-        [partial(stage.covert, fakes)],
+        [partial(stage.covert, fakes), *[stage.blunt_hijacks] * (not stage.implicit)],
     ]
     # In implicit data, hijacked accounts of every taste are just what a blockbuster's audience is.
     scenes += [] if stage.implicit else [[stage.hijacks]]

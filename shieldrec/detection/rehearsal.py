@@ -18,6 +18,7 @@ from shieldrec.signals.catalogue import DAY
 SMALLEST, LARGEST = 5, 2000
 MOST_HIJACKED = 60
 BAND_SHARES = (0.4, 0.32, 0.2, 0.08)
+NARROW_SHARES = (0.7, 0, 0.3, 0)
 DISSENT = (0.04, 0.2)  # the range of the share of a loved item's other raters who do not like it
 
 
@@ -46,7 +47,7 @@ class Stage:
     implicit: bool
 
     def honest_scenes(self) -> list[Scene]:
-        crowds = partial(self.blockbusters, 400) if self.implicit else partial(self.releases, 160)
+        crowds = partial(self.blockbusters, 400) if self.implicit else partial(self.releases, 320)
         return [partial(self.favourites, 250), crowds]
 
     def overt(self, fakes: np.ndarray, rng: Generator) -> Staged:
@@ -58,15 +59,25 @@ class Stage:
     def hijacks(self, rng: Generator) -> Staged:
         return self.campaigns(600, None, 0.7, 2 * SMALLEST - 2, rng)
 
+    def blunt_hijacks(self, rng: Generator) -> Staged:
+        """Hijacks in which every account gives the extreme rating. Well disguised fakes look the same."""
+        return self.campaigns(300, None, 0.7, SMALLEST + 1, rng, NARROW_SHARES)
+
     def campaigns(
-        self, count: int, fakes: np.ndarray | None, company: float, smallest: int, rng: Generator
+        self,
+        count: int,
+        fakes: np.ndarray | None,
+        company: float,
+        smallest: int,
+        rng: Generator,
+        shares: tuple[float, ...] = BAND_SHARES,
     ) -> Staged:
         """Campaigns by the `fakes` of one script, or a few; for None, by hijacked real users. Each goes to an
         item that has up to `company` genuine ratings in the band for every one of the campaign's."""
         largest, hijacked = np.clip(0.3 * self.population, 4 * SMALLEST, LARGEST), fakes is None
         sizes = np.exp(np.log(smallest) + np.log(largest / smallest) * rng.random(count) ** 1.6).astype(int)
         rows = np.minimum(sizes, min(MOST_HIJACKED, len(self.real)) if hijacked else ACCOUNTS)
-        bands = np.zeros(count, int) if self.implicit else rng.choice(4, count, p=BAND_SHARES)
+        bands = np.zeros(count, int) if self.implicit else rng.choice(4, count, p=shares)
         hosts = self._hosts(sizes * company, bands, rng)
         banded = np.choose(bands[hosts.owners], [in_band(hosts.levels, band) for band in range(len(BANDS))])
         hosts = hosts.where(~banded | (rng.random(len(banded)) < (rows / sizes)[hosts.owners]))
