@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
@@ -70,7 +70,20 @@ class Accounts:
 
     @classmethod
     def join(cls, parts: Sequence[Accounts]) -> Accounts:
-        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+        return cls.gather(parts, sum(map(len, parts)))
+
+    @classmethod
+    def gather(cls, parts: Iterable[Accounts], count: int) -> Accounts:
+        """`count` accounts from batches that are let go as they come, so that none is held twice."""
+        columns: list[np.ndarray] = []
+        start = 0
+        for part in parts:
+            pieces = [getattr(part, field.name) for field in fields(cls)]
+            columns = columns or [np.empty((count, *piece.shape[1:]), piece.dtype) for piece in pieces]
+            for column, piece in zip(columns, pieces, strict=True):
+                column[start : start + len(part)] = piece
+            start += len(part)
+        return cls(*columns)
 
     def take(self, rows: np.ndarray) -> Accounts:
         return Accounts(*(getattr(self, field.name)[rows] for field in fields(self)))

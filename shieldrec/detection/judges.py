@@ -51,6 +51,4 @@ def _with_room(log: Log, model: Model) -> Model:
 
 
 def _judge_all(log: Log, model: Model, counted: np.ndarray) -> Accounts:
-    return Accounts.join(
-        log.map_users(AccountJudge(model.reference, model.accounts, log.workers.device), counted)
-    )
+    return AccountJudge(model.reference, model.accounts, log.workers.device).everyone(log, counted)

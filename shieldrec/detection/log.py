@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -50,7 +50,7 @@ class Log(ABC):
     def catalogue(self, genres: np.ndarray, counted: np.ndarray) -> Catalogue: ...
 
     @abstractmethod
-    def map_users(self, work: UserWork[Result], counted: np.ndarray) -> list[Result]:
+    def map_users(self, work: UserWork[Result], counted: np.ndarray) -> Iterable[Result]:
         """`work(timelines, keys, counted)` for each batch of users. On a cluster, `work` is pickled."""
 
     @abstractmethod
@@ -95,11 +95,11 @@ class MemoryLog(Log):
     def catalogue(self, genres: np.ndarray, counted: np.ndarray) -> Catalogue:
         return Catalogue.of(self.timelines, genres, counted)
 
-    def map_users(self, work: UserWork[Result], counted: np.ndarray) -> list[Result]:
+    def map_users(self, work: UserWork[Result], counted: np.ndarray) -> Iterable[Result]:
         def run(users: np.ndarray) -> Result:
             return work(self.take(users), self.keys[users], counted[users])
 
-        return self.workers.map(run, batches(self.lengths), "Judging accounts")
+        return self.workers.stream(run, batches(self.lengths), "Judging accounts")
 
     def map_items(self, work: ItemWork, accounts: Accounts) -> list[tuple[np.ndarray, ...]]:
         tasks = batches(np.diff(self._audiences.starts))

@@ -10,6 +10,7 @@ from shieldrec.detection.accounts import AccountModel, Accounts
 from shieldrec.detection.audiences import Audiences
 from shieldrec.detection.classifier import Classifier
 from shieldrec.detection.groups import BANDS, Groups, Norms, in_band
+from shieldrec.detection.log import Log
 from shieldrec.detection.measuring import measure_groups
 from shieldrec.detection.plain_signs import with_plain_signs
 from shieldrec.detection.reference import Reference
@@ -41,6 +42,9 @@ class AccountJudge:
     def __call__(self, timelines: Timelines, keys: np.ndarray, counted: np.ndarray) -> Accounts:
         seen = self.reference.observe(timelines, keys, counted)
         return self.model.judge(timelines, seen, keys, self.device)
+
+    def everyone(self, log: Log, counted: np.ndarray) -> Accounts:
+        return Accounts.gather(log.map_users(self, counted), len(counted))
 
 
 @dataclass(frozen=True, eq=False)

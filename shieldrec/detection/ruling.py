@@ -87,7 +87,7 @@ def rule(
         campaigns=_campaign_table(log, campaigns),
         dropped=_dropped_table(log, campaigns, flagged),
         timed=log.timed and case.model.timed,
-        evidence=pd.DataFrame(evidence),
+        evidence=pd.DataFrame(evidence, copy=False),
         positions=case.accounts.positions[rows],
     )
 

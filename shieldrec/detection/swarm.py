@@ -23,7 +23,7 @@ def find_swarm(log: Log, catalogue: Catalogue) -> np.ndarray:
     scale, but they shade into everybody else, whereas a swarm leaves a gap.
     """
     counts = catalogue.sums[:, COUNT]
-    popularity = np.concatenate(log.map_users(partial(_mean_of, np.log(counts.clip(1))), log.keys))
+    popularity = np.concatenate([*log.map_users(partial(_mean_of, np.log(counts.clip(1))), log.keys)])
     counts, lengths = counts[counts > 0], log.lengths
     logs = np.log(counts)
     span = np.average(logs, weights=counts) - logs.mean() + 1e-9

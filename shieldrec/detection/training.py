@@ -52,7 +52,7 @@ def train(
     model = AccountModel.train(
         seen_real + seen_fake, fake, np.append(log.keys[real], fake_keys), without, seed, workers
     )
-    accounts = Accounts.join(log.map_users(AccountJudge(reference, model, workers.device), counted))
+    accounts = AccountJudge(reference, model, workers.device).everyone(log, counted)
 
     partners = model.judge(fakes, seen_fake, fake_keys, workers.device)
     partners.rarest[partners.rarest == np.repeat(sparring.targets, ACCOUNTS)[:, None]] = -1

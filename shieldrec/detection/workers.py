@@ -51,14 +51,19 @@ class Workers:
                 torch.set_num_threads(before)
 
     def map(self, work: Callable[[Task], Result], tasks: Iterable[Task], label: str = "") -> list[Result]:
+        return list(self.stream(work, tasks, label))
+
+    def stream(self, work: Callable[[Task], Result], tasks: Iterable[Task], label: str) -> Iterator[Result]:
+        """The results in order. None is kept once it has been handed on."""
         tasks = list(tasks)
         if self.threads == 1 or len(tasks) == 1:
-            return list(track(map(work, tasks), label, self.progress and bool(label), len(tasks)))
+            yield from track(map(work, tasks), label, self.progress and bool(label), len(tasks))
+            return
         pool = ThreadPoolExecutor(
             self.threads, initializer=lambda: _pools().limit(limits=1, user_api="openmp")
         )
         try:
-            return list(track(pool.map(work, tasks), label, self.progress and bool(label), len(tasks)))
+            yield from track(pool.map(work, tasks), label, self.progress and bool(label), len(tasks))
         finally:
             pool.shutdown(cancel_futures=True)
 

@@ -128,6 +128,23 @@ def test_attacks_on_movielens(ml100k, attack):
     )
 
 
+def test_a_small_campaign_does_not_vouch_for_itself_through_its_camouflage(ml100k):
+    fakes = attacks.Segment(size=0.01, target_shift=0.4)(ml100k, seed=7)
+    assert f1(fakes.created, scan(attacks.inject(ml100k, fakes)).flagged) > 0.9
+
+
+def test_accounts_that_stop_a_star_short_go_with_the_rest(ml100k):
+    fakes = attacks.Segment(size=0.05, length="real", noise=0.5, target_shift=0.3)(ml100k, seed=7)
+    assert set(scan(attacks.inject(ml100k, fakes)).flagged) == set(fakes.created)
+
+
+@pytest.mark.parametrize("seed", [2, 4])
+def test_reviews_listed_under_each_variant_of_a_product_are_no_campaign(data_folder, seed):
+    truth = read_labels(data_folder / "amazon-spammers" / "labels.txt")
+    flagged = scan(data_folder / "amazon-spammers" / "profiles.txt", seed=seed).flagged
+    assert [user for user in flagged if not truth[user]] == []
+
+
 def test_hijacked_accounts_keep_their_history(ml100k):
     fakes = attacks.Hijack(size=0.1)(ml100k, seed=7)
     verdict = scan(attacks.inject(ml100k, fakes))
