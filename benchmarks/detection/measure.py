@@ -74,9 +74,10 @@ def strangers() -> Runs:
 def ablation() -> Runs:
     """At 1% size, where the detector has the least to go on."""
     hard = ("average", "popular", "sampling", "generative")
-    for omitted, data, kind, seed in product(OMISSIONS, MAIN[:2], hard, SEEDS):
-        keys = {"without": omitted, "data": data, "kind": kind, "seed": seed}
-        yield keys, partial(trial, data, KINDS[kind](size=0.01), seed, without=tuple({omitted} - {"nothing"}))
+    for omitted, data, kind, timed, seed in product(OMISSIONS, MAIN[:2], hard, (True, False), SEEDS):
+        keys = {"without": omitted, "data": data, "kind": kind, "timed": timed, "seed": seed}
+        without = tuple({omitted} - {"nothing"})
+        yield keys, partial(trial, data, KINDS[kind](size=0.01), seed, timed, without)
 
 
 def adaptive() -> Runs:

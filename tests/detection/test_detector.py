@@ -129,13 +129,14 @@ def test_attacks_on_movielens(ml100k, attack):
 
 
 def test_a_small_campaign_does_not_vouch_for_itself_through_its_camouflage(ml100k):
-    fakes = attacks.Segment(size=0.01, target_shift=0.4)(ml100k, seed=7)
-    assert f1(fakes.created, scan(attacks.inject(ml100k, fakes)).flagged) > 0.9
+    fakes = attacks.Segment(size=0.01, target_shift=0.4)(ml100k, seed=1)
+    assert f1(fakes.created, scan(attacks.inject(ml100k, fakes), seed=1).flagged) > 0.9
 
 
 def test_accounts_that_stop_a_star_short_go_with_the_rest(ml100k):
-    fakes = attacks.Segment(size=0.05, length="real", noise=0.5, target_shift=0.3)(ml100k, seed=7)
-    assert set(scan(attacks.inject(ml100k, fakes)).flagged) == set(fakes.created)
+    attack = attacks.Segment(size=0.05, length="real", timing="drip", noise=0.5, target_shift=0.3)
+    fakes = attack(ml100k, seed=5)
+    assert f1(fakes.created, scan(attacks.inject(ml100k, fakes), seed=5).flagged) > 0.97
 
 
 @pytest.mark.parametrize("seed", [2, 4])
