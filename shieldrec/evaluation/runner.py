@@ -110,13 +110,10 @@ def _backend(jobs: int, scheduler: str | None, ratings: Ratings) -> Iterator[Non
                 "A worker process died, most often for want of memory: run again with fewer jobs."
             ) from error
         return
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise InputError("A scheduler needs Dask: run pip install 'shieldrec[dask]'.") from error
-    try:
-        client = Client(scheduler)
-    except (OSError, ValueError) as error:
-        raise InputError(f"No scheduler answers at {scheduler!r} ({error}): check its address.") from error
-    with client, parallel_config("dask", n_jobs=-1, scatter=[ratings]):
+    from shieldrec.detection.cluster.tasks import connect
+
+    with (
+        connect(scheduler, False) as cluster,
+        parallel_config("dask", n_jobs=-1, client=cluster.client, scatter=[ratings]),
+    ):
         yield

@@ -5,4 +5,4 @@ from shieldrec.errors import InputError
 try:
     import distributed  # noqa: F401
 except ImportError as error:
-    raise InputError("A scan on a cluster needs Dask: run pip install 'shieldrec[dask]'.") from error
+    raise InputError("A cluster needs Dask: run pip install 'shieldrec[dask]'.") from error
