@@ -67,7 +67,7 @@ def tensor(values: np.ndarray) -> Tensor:
 
 
 def descend(weights: Sequence[Tensor], loss: Callable[[], Tensor], steps: int, rate: float) -> None:
-    """Minimise `loss` in place with Adam. Importing `torch.optim` would take longer than the training."""
+    """Minimise `loss` in place with Adam. Setting up `torch.optim.Adam` takes longer than the training."""
     moments = [(torch.zeros_like(weight), torch.zeros_like(weight.requires_grad_())) for weight in weights]
     for step in range(1, steps + 1):
         with torch.enable_grad():

@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
 from torch.nn import functional
+from torch.optim.adam import adam
 
 CHANNELS = 16
 STEPS = 80
 BATCH = 128
 SCORING_BATCH = 1024
 UNMARKED = 0.2  # the share of fakes that may be among the images not marked as such
+
+# The class `Adam` loads torch's compiler, which takes longer than a small scan.
+_adam = partial(
+    adam, fused=True, beta1=0.85, beta2=0.98, eps=1e-8, weight_decay=0, amsgrad=False, maximize=False
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +48,14 @@ class ImageNetwork:
             weights = [torch.tensor(w, dtype=torch.float32, device=device, requires_grad=True) for w in start]
             planes, filled = _planes(images, usual, device)
             answers = torch.tensor(fake, dtype=torch.float32, device=device)
-            optimiser = torch.optim.Adam(weights, betas=(0.85, 0.98), fused=True)
+            means, squares = ([torch.zeros_like(weight) for weight in weights] for _ in range(2))
+            counts = [torch.zeros((), dtype=torch.float32, device=device) for _ in weights]
             for step, batch in enumerate(torch.from_numpy(rng.integers(len(images), size=(STEPS, BATCH)))):
-                optimiser.param_groups[0]["lr"] = 0.03 * min((step + 1) / 5, 1 - step / STEPS)
-                optimiser.zero_grad()
-                odds = _forward(planes[batch], filled[batch], weights)
-                _loss(odds, answers[batch]).backward()
-                optimiser.step()
+                loss = _loss(_forward(planes[batch], filled[batch], weights), answers[batch])
+                slopes = [slope.contiguous() for slope in torch.autograd.grad(loss, weights)]
+                rate = 0.03 * min((step + 1) / 5, 1 - step / STEPS)
+                with torch.no_grad():
+                    _adam(weights, slopes, means, squares, [], counts, lr=rate)
         return cls(usual, tuple(weight.detach().cpu().numpy() for weight in weights))
 
     def score(self, images: np.ndarray, device: str = "cpu") -> np.ndarray:

@@ -68,7 +68,7 @@ def attack(log: Stored, learned: bool, seed: int) -> dict[str, Cost]:
     for name, kind in attacks.KINDS.items():
         if kind.learned == learned:
             if learned:
-                import torch._dynamo  # noqa: F401 (an optimiser's first step loads it)
+                import torch  # noqa: F401 (loading it is not timed)
             else:
                 kind()(tiny)
             work = partial(kind(accounts=min(PROFILES, ratings.n_users // 2)), ratings, targets, seed)
