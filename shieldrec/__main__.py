@@ -2,7 +2,7 @@
 
 import sys
 
-from shieldrec.cli.main import main
+from shieldrec.cli.main import run
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run())

@@ -55,7 +55,7 @@ def test_the_wheel_holds_what_an_installed_copy_needs(wheel):
         files = {file.relative_to(ROOT).as_posix() for file in (ROOT / "shieldrec").glob(pattern)}
         assert files and files <= set(wheel.namelist()), pattern
     assert f"{METADATA}/licenses/LICENSE" in wheel.namelist()
-    assert b"shieldrec = shieldrec.cli.main:main" in wheel.read(f"{METADATA}/entry_points.txt")
+    assert b"shieldrec = shieldrec.cli.main:run" in wheel.read(f"{METADATA}/entry_points.txt")
 
 
 def test_the_changelog_has_this_version():

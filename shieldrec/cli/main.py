@@ -1,6 +1,7 @@
 """Parse the command line, run one command, and turn bad input into one message."""
 
 import argparse
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -21,6 +22,15 @@ examples:
   shieldrec bench quick --data ratings.csv
 
 `shieldrec COMMAND --help` lists a command's options."""
+
+
+def run() -> int:
+    """`main` in a process of its own. The libraries that it loads make millions of objects that never die,
+    and searching those for garbage, during the run and again at exit, costs more than a small scan."""
+    gc.set_threshold(100_000)
+    code = main()
+    gc.freeze()
+    return code
 
 
 def main(argv: Sequence[str] | None = None) -> int:
