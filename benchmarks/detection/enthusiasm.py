@@ -53,6 +53,15 @@ def newcomers(log: pd.DataFrame, rng: Generator) -> pd.DataFrame:
     return log.assign(timestamp=moved)[arrival.isna() | (by_user.rank(method="first") <= 40)]
 
 
+def most_ratings(log: pd.DataFrame, rng: Generator) -> pd.DataFrame:
+    return log.sample(frac=0.8, random_state=rng)
+
+
+def half_the_users(log: pd.DataFrame, rng: Generator) -> pd.DataFrame:
+    return log[log["user"].isin(log["user"].drop_duplicates().sample(frac=0.5, random_state=rng))]
+
+
+SAMPLES = (most_ratings, half_the_users)
 SCENES = (moved_release, new_release, cult_item, cult_following, cult_series, newcomers)
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from adaptive import search
-from enthusiasm import SCENES
+from enthusiasm import SAMPLES, SCENES
 from joblib import Parallel, delayed
 from operation import day_by_day, three_campaigns
 from real import judged
@@ -88,7 +88,7 @@ def adaptive() -> Runs:
 def clean() -> Runs:
     for data, seed in product(FILES, SEEDS):
         yield {"data": data, "scene": "as it is", "seed": seed}, partial(_lost, data, None, seed)
-    for data, scene, seed in product(MAIN, SCENES, SEEDS):
+    for data, scene, seed in [*product(FILES, SAMPLES, SEEDS), *product(MAIN, SCENES, SEEDS)]:
         yield {"data": data, "scene": scene.__name__, "seed": seed}, partial(_lost, data, scene, seed)
 
 

@@ -26,8 +26,8 @@ FILES = {
     "amazon-instruments": "amazon-instruments/reviews.csv",
 }
 MAIN = tuple(FILES)[:3]
-# The detector was tuned on seeds under 3,000. A seed also picks the target.
-SEEDS = range(3001, 3006)
+# The detector was tuned on seeds under 4,000. A seed also picks the target.
+SEEDS = range(4001, 4006)
 
 
 def shelf(name: str) -> Path:

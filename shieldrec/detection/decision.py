@@ -16,7 +16,7 @@ from shieldrec.detection.targets import Target, find_targets
 from shieldrec.signals.catalogue import Catalogue
 
 USUAL_BUDGET = 0.002
-USUAL_THRESHOLD = 4.3  # above the log-odds that honest groups reach
+USUAL_THRESHOLD = 5.3  # above the log-odds that honest groups reach
 EVEN_ODDS = 2.5  # about where an honest group and a campaign are equally likely
 
 

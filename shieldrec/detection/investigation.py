@@ -18,7 +18,7 @@ from shieldrec.signals.catalogue import Catalogue
 
 HOLD_FROM = 2.0  # log-odds
 POISON_SHARE, POISON_COUNT = 0.015, 14  # a smaller campaign does not sway the training
-PREJUDICE = 1.5  # log-odds that an honest group may gain from being held out
+PREJUDICE = 0.5  # log-odds more are asked of a group that was held out, which raises an honest one's too
 MOST_HELD_OUT = 0.5
 ROUNDS = 3
 

@@ -3,14 +3,23 @@ and a large attack can teach a model to accept it; these rules do neither."""
 
 import numpy as np
 
-from shieldrec.detection.groups import Groups
+from shieldrec.detection.groups import FEWEST, Groups
 
 LOCKSTEP, UNANIMITY, SUSPECT = 2.0, 1.4, 2.6
 MOST_ADDED = 6.0
+HABIT, EXCUSE = 1.0, 3.0
+COINCIDENCE = 1.5
 
 
 def with_plain_signs(groups: Groups, odds: np.ndarray) -> np.ndarray:
-    """`odds`, raised for groups that no honest audience resembles."""
+    """`odds`, raised for groups that no honest audience resembles, and lowered for those that many do."""
+    # Users who rate everything at one end meet on every item, even on one that gets few such ratings.
+    habitual = np.minimum(
+        groups["members' habit of such ratings"] - HABIT, -groups["excess over the usual share"]
+    )
+    odds = odds - EXCUSE * habitual.clip(min=0)
+    # The smallest groups are so many that a few odd users will meet in one by chance.
+    odds = odds - np.float32(COINCIDENCE) * (np.exp(groups["members"]) < FEWEST + 0.5)
     unanimous = 1.2 * (np.expm1(groups["unanimity past the keenest"]) - 1.4)
     odds = odds + unanimous.clip(0, MOST_ADDED)
     # Groups this much alike, or this unanimous, are at least suspects, to be held out of a second round.

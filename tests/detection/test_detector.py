@@ -7,6 +7,7 @@ from pandas.testing import assert_frame_equal
 from sklearn.metrics import roc_auc_score
 
 from shieldrec import Detector, InputError, Ratings, attacks, read_ratings, scan
+from shieldrec.evaluation.protocol import split
 from shieldrec.files import read_labels
 
 
@@ -144,6 +145,16 @@ def test_reviews_listed_under_each_variant_of_a_product_are_no_campaign(data_fol
     truth = read_labels(data_folder / "amazon-spammers" / "labels.txt")
     flagged = scan(data_folder / "amazon-spammers" / "profiles.txt", seed=seed).flagged
     assert [user for user in flagged if not truth[user]] == []
+
+
+@pytest.mark.parametrize(
+    ("file", "seed"),
+    [("jester/ratings.csv.gz", 3001), ("filmtrust/ratings.txt", 3032)],
+    ids=["users who dislike everything", "five odd users who meet by chance"],
+)
+def test_odd_but_honest_users_are_left_alone(data_folder, file, seed):
+    train, _ = split(read_ratings(data_folder / file), seed=seed)
+    assert scan(train, seed=seed).campaigns.empty
 
 
 def test_hijacked_accounts_keep_their_history(ml100k):
