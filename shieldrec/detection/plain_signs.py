@@ -9,6 +9,7 @@ LOCKSTEP, UNANIMITY, SUSPECT = 2.0, 1.4, 2.6
 MOST_ADDED = 6.0
 HABIT, EXCUSE = 1.0, 3.0
 COINCIDENCE = 1.5
+TOTAL, CERTAIN = 0.04, 10.0  # the surprise per member where 98.5% give one rating, and the most that it earns
 
 
 def with_plain_signs(groups: Groups, odds: np.ndarray) -> np.ndarray:
@@ -20,8 +21,12 @@ def with_plain_signs(groups: Groups, odds: np.ndarray) -> np.ndarray:
     odds = odds - EXCUSE * habitual.clip(min=0)
     # The smallest groups are so many that a few odd users will meet in one by chance.
     odds = odds - np.float32(COINCIDENCE) * (np.exp(groups["members"]) < FEWEST + 0.5)
-    unanimous = 1.2 * (np.expm1(groups["unanimity past the keenest"]) - 1.4)
+    surprise = np.expm1(groups["unanimity past the keenest"])
+    unanimous = 1.2 * (surprise - 1.4)
     odds = odds + unanimous.clip(0, MOST_ADDED)
+    # A favourite with thousands of raters can be as surprising in sum, but not member for member.
+    total = (unanimous > MOST_ADDED) & (surprise > TOTAL * np.exp(groups["members"]))
+    odds = np.where(total, np.maximum(odds, unanimous.clip(max=CERTAIN)), odds)
     # Groups this much alike, or this unanimous, are at least suspects, to be held out of a second round.
     alike = (groups["members' uniformity"] > LOCKSTEP) | (
         (groups["unanimity"] > UNANIMITY) & (groups["share of the raters"] > 0.75)

@@ -6,7 +6,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 from sklearn.metrics import roc_auc_score
 
-from shieldrec import Detector, InputError, Ratings, attacks, read_ratings, scan
+from shieldrec import Detector, InputError, Ratings, attacks, datasets, read_ratings, scan
 from shieldrec.evaluation.protocol import split
 from shieldrec.files import read_labels
 
@@ -155,6 +155,12 @@ def test_reviews_listed_under_each_variant_of_a_product_are_no_campaign(data_fol
 def test_odd_but_honest_users_are_left_alone(data_folder, file, seed):
     train, _ = split(read_ratings(data_folder / file), seed=seed)
     assert scan(train, seed=seed).campaigns.empty
+
+
+def test_a_unanimous_campaign_of_short_profiles_is_found_in_a_shop():
+    shop = datasets.synthetic(ratings=500_000, shape="shop", seed=1)
+    fakes = attacks.Average(accounts=500, length="real")(shop, seed=1)
+    assert f1(fakes.created, scan(attacks.inject(shop, fakes)).flagged) > 0.95
 
 
 def test_hijacked_accounts_keep_their_history(ml100k):
