@@ -18,8 +18,8 @@ import pandas as pd
 from distributed import Client, LocalCluster
 
 import shieldrec
-from shieldrec.speed.costs import apart, peak_mb, timed
-from shieldrec.speed.logs import f1, store_synthetic
+from shieldrec.evaluation.speed.costs import apart, peak_mb, timed
+from shieldrec.evaluation.speed.logs import f1, store_synthetic
 
 RESULTS = Path(__file__).parent / "results" / "cluster.csv"
 FILE_ROWS = 1_000_000

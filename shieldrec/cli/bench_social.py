@@ -79,7 +79,7 @@ def _measure(parts: Any, folder: Path | None, seed: int) -> tuple[pd.DataFrame, 
 
 def _steps() -> list[tuple[str, str | None, Any]]:
     """Each step's part, the file that it needs, and the function that measures it."""
-    from shieldrec.social.bench import evidence, graphs, tables
+    from shieldrec.evaluation.social import evidence, graphs, tables
 
     return [
         ("links", "anybeat/anybeat.txt", graphs.links),

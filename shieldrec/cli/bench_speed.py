@@ -14,11 +14,11 @@ import pandas as pd
 from joblib import cpu_count
 
 from shieldrec.errors import InputError
+from shieldrec.evaluation.speed import parts
+from shieldrec.evaluation.speed.bench import Bench
+from shieldrec.evaluation.speed.rows import as_table
 from shieldrec.files import output_folder, write_csv
 from shieldrec.report.page import Section, write_page
-from shieldrec.speed import parts
-from shieldrec.speed.bench import Bench
-from shieldrec.speed.rows import as_table
 
 PARTS = (*parts.GROUPS, *parts.PARTS)
 LEAD = (

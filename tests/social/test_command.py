@@ -6,10 +6,10 @@ import pytest
 
 from shieldrec.cli import bench_social
 from shieldrec.cli.main import main
+from shieldrec.evaluation.social.evidence import FORGERIES, forge
+from shieldrec.evaluation.social.rows import Row
 from shieldrec.files import read_scores
 from shieldrec.social import simulate
-from shieldrec.social.bench.evidence import FORGERIES, forge
-from shieldrec.social.bench.rows import Row
 
 
 def run(folder, method, table, labels=None, *options):

@@ -3,7 +3,7 @@ import pytest
 
 from shieldrec import social
 from shieldrec.errors import InputError
-from shieldrec.social.bench.tables import planted_friends
+from shieldrec.evaluation.social.tables import planted_friends
 from shieldrec.social.friend_features import COUNTS, friend_features
 
 

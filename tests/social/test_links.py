@@ -86,7 +86,7 @@ def test_no_row_is_scored_by_a_model_that_saw_its_group():
 
 
 def test_the_classifier_on_anybeat(data_folder):
-    from shieldrec.social.bench.graphs import links
+    from shieldrec.evaluation.social.graphs import links
 
     rows = links(data_folder / "anybeat" / "anybeat.txt", seed=0)
     assert next(row for row in rows if "ten features" in row.variant).figures["auc"] > 0.997

@@ -6,9 +6,9 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from shieldrec.speed import trials
-from shieldrec.speed.costs import Cost, apart, command
-from shieldrec.speed.logs import Stored, store_file, store_synthetic
+from shieldrec.evaluation.speed import trials
+from shieldrec.evaluation.speed.costs import Cost, apart, command
+from shieldrec.evaluation.speed.logs import Stored, store_file, store_synthetic
 
 MILLION = 1_000_000
 REAL = {

@@ -5,12 +5,12 @@ import pytest
 
 from shieldrec.cli.main import main
 from shieldrec.datasets import synthetic
+from shieldrec.evaluation.speed import embedding, parts, trials
+from shieldrec.evaluation.speed.bench import Bench
+from shieldrec.evaluation.speed.costs import Cost, command, timed
+from shieldrec.evaluation.speed.logs import f1
+from shieldrec.evaluation.speed.rows import FASTER, Row, as_table
 from shieldrec.files import write_csv
-from shieldrec.speed import embedding, parts, trials
-from shieldrec.speed.bench import Bench
-from shieldrec.speed.costs import Cost, command, timed
-from shieldrec.speed.logs import f1
-from shieldrec.speed.rows import FASTER, Row, as_table
 
 
 def cost(seconds):
@@ -21,7 +21,9 @@ def cost(seconds):
 def bench(tmp_path, monkeypatch):
     """Everything runs in this process, which spares the imports."""
     for module in ("bench", "parts", "embedding"):
-        monkeypatch.setattr(f"shieldrec.speed.{module}.apart", lambda work, *arguments: work(*arguments))
+        monkeypatch.setattr(
+            f"shieldrec.evaluation.speed.{module}.apart", lambda work, *arguments: work(*arguments)
+        )
     write_csv(synthetic(users=150, items=200).to_frame(), tmp_path / "own.csv")
     return Bench(tmp_path / "own.csv", tmp_path, 0)
 

@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+import shieldrec
 from shieldrec.attacks import Average, Popular, Sampling, inject, pick_targets
 from shieldrec.evaluation.metrics import detection_metrics
+from shieldrec.evaluation.social.rows import Row, Rows, judged
 from shieldrec.files import read_edges, read_ratings
 from shieldrec.social import links
-from shieldrec.social.bench.rows import Row, Rows, judged
 
 RUNS = 2
 ATTACKS = {"average": Average, "popular": Popular, "sampling": Sampling}
@@ -19,8 +20,6 @@ FORGERIES = ("few random links", "many random links", "copied links")
 
 def filmtrust(path: Path, seed: int) -> Rows:
     """Scan each attacked log without evidence, then with the label-free `links` scores of each forgery."""
-    from shieldrec.detection.detector import scan
-
     ratings, trust = read_ratings(path), read_edges(path.with_name("trust.txt"))[["source", "target"]]
     # A name of somebody who only trusts or is trusted must not fall to a fake.
     trust = trust.where(trust.isin(set(ratings.user_ids)), "unrated " + trust)
@@ -37,7 +36,7 @@ def filmtrust(path: Path, seed: int) -> Rows:
                     evidence = links(forged, directed=True, seed=run).evidence
                     linkers = pd.Series(evidence)[forged["source"].unique()]
                     figures["evidence_auc"] = judged(linkers.index.isin(fakes.created), linkers)["auc"]
-                users = scan(attacked, evidence=evidence, seed=run).users
+                users = shieldrec.scan(attacked, evidence=evidence, seed=run).users
                 figures |= detection_metrics(
                     users["user"].isin(fakes.created), users["flagged"], users["score"]
                 )

@@ -17,9 +17,9 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csr_matrix, load_npz, save_npz
 
-from shieldrec.speed.costs import Cost, apart, command, timed
-from shieldrec.speed.logs import Stored
-from shieldrec.speed.rows import FASTER, Row
+from shieldrec.evaluation.speed.costs import Cost, apart, command, timed
+from shieldrec.evaluation.speed.logs import Stored
+from shieldrec.evaluation.speed.rows import FASTER, Row
 
 NEIGHBOURS = 10
 HELD_OUT = 0.3

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from shieldrec.evaluation.social.rows import Row, Rows, judged
 from shieldrec.files import read_forwards, read_labels, read_profiles
 from shieldrec.social import cascades, friends, profiles
-from shieldrec.social.bench.rows import Row, Rows, judged
 from shieldrec.social.friend_features import friend_features
 from shieldrec.social.learning import Labels, align, boosted, cross_fit
 from shieldrec.social.simulate import forward_log, friendships

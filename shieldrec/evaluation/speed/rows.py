@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from shieldrec.speed.costs import Cost
-from shieldrec.speed.logs import Stored
+from shieldrec.evaluation.speed.costs import Cost
+from shieldrec.evaluation.speed.logs import Stored
 
 SLOWER, FASTER = "time over the peer's", "times faster than the peer"
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from shieldrec.evaluation.social.rows import Row, Rows, judged
 from shieldrec.files import read_edges, read_labels
-from shieldrec.social.bench.rows import Row, Rows, judged
 from shieldrec.social.bridge_rule import bridge_chances, community_bridges, cut_off, spam_followers
 from shieldrec.social.graph import Graph
 from shieldrec.social.imbalance import STRATEGIES, svm

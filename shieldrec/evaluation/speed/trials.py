@@ -12,9 +12,9 @@ import pandas as pd
 
 import shieldrec
 from shieldrec import attacks, datasets
+from shieldrec.evaluation.speed.costs import Cost, peak_mb, timed
+from shieldrec.evaluation.speed.logs import Stored, f1
 from shieldrec.files import write_csv
-from shieldrec.speed.costs import Cost, peak_mb, timed
-from shieldrec.speed.logs import Stored, f1
 
 PROFILES = 1000
 SMALL = 300_000  # ratings, up to which a call is short enough to be repeated

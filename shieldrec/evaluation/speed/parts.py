@@ -10,11 +10,11 @@ from typing import Any
 import pandas as pd
 
 from shieldrec import read_ratings
-from shieldrec.speed import embedding, trials
-from shieldrec.speed.bench import MILLION, Bench
-from shieldrec.speed.costs import Cost, apart, command
-from shieldrec.speed.logs import as_csv
-from shieldrec.speed.rows import FASTER, Row
+from shieldrec.evaluation.speed import embedding, trials
+from shieldrec.evaluation.speed.bench import MILLION, Bench
+from shieldrec.evaluation.speed.costs import Cost, apart, command
+from shieldrec.evaluation.speed.logs import as_csv
+from shieldrec.evaluation.speed.rows import FASTER, Row
 
 SHAPES = ("movies", "shop")
 SVD, READ_CSV = "surprise.SVD().fit", "pandas.read_csv"
