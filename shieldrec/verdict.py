@@ -11,7 +11,7 @@ import pandas as pd
 
 from shieldrec import findings
 from shieldrec.errors import InputError
-from shieldrec.matching import among, as_index, check_types, id_column
+from shieldrec.matching import among, as_index, check_types, id_column, positions
 from shieldrec.ratings import Ratings
 
 Data = TypeVar("Data")
@@ -49,11 +49,10 @@ class Verdict:
 
     def explain(self, user: Any) -> str:
         """Why `user` was flagged or not, and where their evidence stands among all users."""
-        check_types("user", pd.Index([user]), pd.Index(self.users["user"]))
-        rows = np.flatnonzero(self.users["user"] == user)
-        if not len(rows):
+        (row,) = positions([user], self.users["user"])
+        if row < 0:
             raise InputError(f"The user {user!r} was not in the scanned ratings: see verdict.users.")
-        return findings.explanation(self, int(rows[0]))
+        return findings.explanation(self, int(row))
 
     def summary(self) -> dict[str, Any]:
         """The finding, its counts, campaigns and exact ids, as values that `json.dumps` takes."""

@@ -116,8 +116,7 @@ def test_explain_any_other_user():
     assert "pace" not in verdict.explain(3)
     with pytest.raises(InputError, match="9 was not in the scanned"):
         verdict.explain(9)
-    with pytest.raises(InputError, match="ids given are text"):
-        verdict.explain("1")
+    assert verdict.explain("1") == verdict.explain(1.0) == verdict.explain(1)
 
 
 def test_summaries_open_with_the_finding():

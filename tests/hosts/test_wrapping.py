@@ -73,9 +73,16 @@ def test_mistakes_get_advice(call, advice):
         call()
 
 
-def test_listed_ids_of_the_wrong_type_are_refused(log):
-    with pytest.raises(InputError, match=r"convert it with int\("):
-        Listed(["1000"]).scan(Ratings.from_frame(log))
+@pytest.mark.parametrize("dtype", [int, float, str])
+def test_listed_ids_match_in_any_spelling_and_strays_are_noted(log, dtype):
+    log = log.astype({"user": dtype, "item": dtype})
+    verdict = Listed(["1000", 1001.0, 77777], [(1002, "999"), (1, "x")]).scan(Ratings.from_frame(log))
+    assert sorted(verdict.flagged) == [dtype(1000), dtype(1001)]
+    assert len(verdict.clean(log)) == len(log) - 2 * 12 - 1
+    assert verdict.notes == (
+        "1 id in users matches no user of these ratings: 77777.",
+        "1 id in pairs matches no item of these ratings: 'x'.",
+    )
 
 
 def test_a_missing_extra_is_named(monkeypatch):
