@@ -8,15 +8,19 @@ A named kind (`KINDS` maps names to classes) gives `Fakes`, a `Ratings` of the i
     more = Hijack(accounts=20, nuke=True)(ratings, targets=["50"], seed=1, beside=[fakes])
     poisoned = inject(ratings, fakes, more)                           # genuine rows first
 
+An honest event (`EVENTS`) is called in the same way. Its rows are `honest`, and nobody is guilty of them:
+
+    rush = Release()(ratings, seed=0)
+
 Every kind is an `Attack`, whose parts combine freely:
 
-    items     Uniform(top), ByPopularity(power), FromAudience(), Copied(keep), Spliced(share),
-              and the learned Generated(steps) and Optimised(steps)
+    items     Uniform(top), ByPopularity(power), Bestsellers(count), FromAudience(), Copied(keep),
+              Spliced(share), and the learned Generated(steps) and Optimised(steps)
     values    GlobalNormal(spread), ItemNormal(spread), CopiedRatings(), Fixed(level), Opposite()
     selected  MostRated(count), Disliked(count), Favourites(count), Given(ids)
     length    a number of fillers, "real", RealLength(share, most); or filler=, a share of the items
-    timing    Burst(hours, gap, start), Drip(days), Borrowed(hours), or "burst", "drip", "borrowed"
-    and       nuke, place, noise, user_shift, target_shift
+    timing    Burst(hours, gap, start), Drip(days), Borrowed(hours), Sessions(minutes), or a name of these
+    and       nuke, place, noise, user_shift, target_shift, stars
 
 To attack one log many times, keep its statistics and stay below the ids:
 
@@ -26,14 +30,17 @@ To attack one log many times, keep its statistics and stay below the ids:
 """
 
 from shieldrec.attacks.attack import Attack
+from shieldrec.attacks.event import Event
 from shieldrec.attacks.fakes import Fakes, inject
-from shieldrec.attacks.items import ByPopularity, Copied, FromAudience, Spliced, Uniform
+from shieldrec.attacks.item_events import Breakage, Cult, Release
+from shieldrec.attacks.items import Bestsellers, ByPopularity, Copied, FromAudience, Spliced, Uniform
 from shieldrec.attacks.kinds import (
     Average,
     Bandwagon,
+    CoVisit,
     DriveBy,
-    Hijack,
     LoveHate,
+    OneReview,
     Popular,
     PowerUser,
     Random,
@@ -43,34 +50,44 @@ from shieldrec.attacks.kinds import (
 )
 from shieldrec.attacks.knowledge import Knowledge
 from shieldrec.attacks.learned import Generated, Generative, Gradient, Optimised
-from shieldrec.attacks.mix import KINDS, Mix
+from shieldrec.attacks.mix import EVENTS, KINDS, Framing, Mix
 from shieldrec.attacks.models import RealLength
 from shieldrec.attacks.plan import Fillers, Forged, Plan
+from shieldrec.attacks.real_accounts import Hijack, Ring, Stolen
 from shieldrec.attacks.selected import Disliked, Favourites, Given, MostRated
+from shieldrec.attacks.signup_events import Classroom, Migration, Onboarding
 from shieldrec.attacks.targets import BANDS, pick_targets
-from shieldrec.attacks.timing import TIMINGS, Borrowed, Burst, Drip
+from shieldrec.attacks.timing import TIMINGS, Borrowed, Burst, Drip, Sessions
 from shieldrec.attacks.values import CopiedRatings, Fixed, GlobalNormal, ItemNormal, Opposite
 
 __all__ = [
     "BANDS",
+    "EVENTS",
     "KINDS",
     "TIMINGS",
     "Attack",
     "Average",
     "Bandwagon",
+    "Bestsellers",
     "Borrowed",
+    "Breakage",
     "Burst",
     "ByPopularity",
+    "Classroom",
+    "CoVisit",
     "Copied",
     "CopiedRatings",
+    "Cult",
     "Disliked",
     "Drip",
     "DriveBy",
+    "Event",
     "Fakes",
     "Favourites",
     "Fillers",
     "Fixed",
     "Forged",
+    "Framing",
     "FromAudience",
     "Generated",
     "Generative",
@@ -81,8 +98,11 @@ __all__ = [
     "ItemNormal",
     "Knowledge",
     "LoveHate",
+    "Migration",
     "Mix",
     "MostRated",
+    "Onboarding",
+    "OneReview",
     "Opposite",
     "Optimised",
     "Plan",
@@ -90,10 +110,14 @@ __all__ = [
     "PowerUser",
     "Random",
     "RealLength",
+    "Release",
     "ReverseBandwagon",
+    "Ring",
     "Sampling",
     "Segment",
+    "Sessions",
     "Spliced",
+    "Stolen",
     "Uniform",
     "inject",
     "pick_targets",

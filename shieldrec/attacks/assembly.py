@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.random import Generator
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from shieldrec.attacks.attack import Attack
 
 COUNTS_TRIED = 20
+MODEL_ITEMS = 10
 
 
 def assemble(attack: Attack, plan: Plan, rng: Generator) -> Forged:
@@ -68,8 +69,26 @@ def _required_values(attack: Attack, plan: Plan, rng: Generator) -> np.ndarray:
     values = np.full(shape, scale.high if attack.selected and attack.selected.liked else scale.low, float)
     step = scale.step or (scale.high - scale.low) / 10
     short = step * (rng.random((plan.accounts, 1)) < attack.target_shift)
-    values[:, : len(plan.targets)] = scale.low + short if plan.nuke else scale.high - short
+    stars = STARS[attack.stars](plan, rng)
+    values[:, : len(plan.targets)] = stars + short if plan.nuke else stars - short
     return values
+
+
+def _extreme_stars(plan: Plan, rng: Generator) -> np.ndarray:
+    scale: Any = plan.knowledge.ratings.scale
+    return np.array(scale.low if plan.nuke else scale.high)
+
+
+def _mixed_stars(plan: Plan, rng: Generator) -> np.ndarray:
+    """Real ratings of the best items, or for a nuke the worst, from the attack's half of the scale."""
+    knowledge, sign = plan.knowledge, -1 if plan.nuke else 1
+    items = np.argsort(-sign * knowledge.damped_means, kind="stable")[:MODEL_ITEMS]
+    given = np.sort(knowledge.values[knowledge.by_item.rows_of(items)])
+    given = given[sign * (given - knowledge.levels[[0, -1]].mean()) > 0]
+    return rng.choice(np.append(given, _extreme_stars(plan, rng)), (plan.accounts, len(plan.targets)))
+
+
+STARS = {"extreme": _extreme_stars, "mixed": _mixed_stars}
 
 
 def _numbers(given: np.ndarray, count: int, part: str, each: str) -> np.ndarray:

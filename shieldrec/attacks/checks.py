@@ -29,6 +29,14 @@ def check_count(name: str, value: Any, least: int = 0) -> None:
         raise InputError(f"{name} is {value!r}: give a whole number of at least {least}.")
 
 
+def check_size(size: Any, accounts: Any) -> None:
+    check_share("size", size)
+    if accounts is not None:
+        check_count("accounts", accounts, 1)
+    elif not size:
+        raise InputError(f"size is {size}, which adds no account: give a share such as 0.05.")
+
+
 def look_up(name: str, value: Any, choices: Mapping[str, T]) -> T:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} is {value!r}: choose from {', '.join(choices)}.")

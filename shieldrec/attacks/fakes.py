@@ -19,16 +19,24 @@ from shieldrec.ratings import Ratings
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fakes(Ratings):
-    """The rows that an attack adds, and nothing else.
+    """The rows that an attack or an honest event adds, and nothing else.
 
-    `user_ids` are all the accounts that it uses: `created` are new, and `hijacked` are real users.
-    `targets` are the ids of the items pushed or, if `nuke`, nuked.
+    `user_ids` are all the accounts that it uses. Those of an attack are `created`, or are real users who were
+    `hijacked`. `targets` are the ids of the items pushed or, if `nuke`, nuked, and `anchors` those of the
+    selected items that every profile holds.
+
+    An event is `honest`, so it has neither created nor hijacked accounts. Its `targets` are the items that it
+    is about, and the log lacks its `newcomers` and `new_items`.
     """
 
     created: tuple[Any, ...] = ()
     hijacked: tuple[Any, ...] = ()
     targets: tuple[Any, ...] = ()
     nuke: bool = False
+    anchors: tuple[Any, ...] = ()
+    honest: bool = False
+    newcomers: tuple[Any, ...] = ()
+    new_items: tuple[Any, ...] = ()
 
     @property
     def direction(self) -> str:
@@ -37,12 +45,15 @@ class Fakes(Ratings):
 
 def name_accounts(ratings: Ratings, forged: Forged, earlier: Sequence[Fakes], rng: Generator) -> Fakes:
     """`forged` with ids in place of codes. The new ids avoid those of the `earlier` attacks too."""
-    new, taken = forged.hosts < 0, ratings.user_ids
+    new, taken, taken_items = forged.hosts < 0, ratings.user_ids, ratings.item_ids
     for fakes in earlier:
         taken = taken.append(fakes.user_ids).unique()
+        taken_items = taken_items.append(fakes.item_ids).unique()
     created, hijacked = new_ids(taken, int(new.sum()), rng), ratings.user_ids[forged.hosts[~new]]
     users = np.where(new, np.cumsum(new), new.sum() + np.cumsum(~new)) - 1
     items, kept = pd.factorize(forged.items)
+    new_items = new_ids(taken_items, max(int(kept.max()) + 1 - ratings.n_items, 0), rng)
+    item_ids = (ratings.item_ids.append(new_items) if len(new_items) else ratings.item_ids)[kept]
     times = forged.times
     if ratings.times is not None and (untimed := np.isnan(ratings.times).mean()):
         times = np.where(rng.random(len(items)) < untimed, np.nan, 0.0 if times is None else times)
@@ -52,10 +63,11 @@ def name_accounts(ratings: Ratings, forged: Forged, earlier: Sequence[Fakes], rn
         forged.values,
         times,
         created.append(hijacked) if len(hijacked) else created,
-        ratings.item_ids[kept],
+        item_ids,
         ratings.scale,
         created=tuple(created.tolist()),
         hijacked=tuple(hijacked.tolist()),
+        new_items=tuple(new_items[new_items.isin(item_ids)].tolist()),
     )
 
 
@@ -64,11 +76,18 @@ def inject(ratings: Ratings, *attacks: Fakes) -> Ratings:
     log = Knowledge.of(ratings).ratings
     for fakes in attacks:
         users, items = log.user_ids.get_indexer(fakes.user_ids), log.item_ids.get_indexer(fakes.item_ids)
-        if (items < 0).any() or (log.values is None, log.times is None) != (
-            fakes.values is None,
-            fakes.times is None,
-        ):
+        unknown, novel = items < 0, fakes.item_ids.isin(fakes.new_items)
+        same_columns = (log.values is None, log.times is None) == (fakes.values is None, fakes.times is None)
+        if (unknown & ~novel).any() or not same_columns:
             raise InputError("These fakes were made for another log: run the attack on this one.")
+        if (novel & ~unknown).any():
+            raise InputError(
+                f"The new item {fakes.new_items[0]!r} of an event is already in use: "
+                "run each further event with beside=[the earlier ones]."
+            )
+        if unknown.any():
+            items[unknown] = log.n_items + np.arange(unknown.sum())
+            log = replace(log, item_ids=log.item_ids.append(fakes.item_ids[unknown]))
         if (users >= 0).any():
             _refuse_clash(log, fakes, users, items)
         new = users < 0
@@ -88,7 +107,7 @@ def _refuse_clash(log: Ratings, fakes: Fakes, users: np.ndarray, items: np.ndarr
     rows = np.isin(log.users, users)
     pairs = log.users[rows].astype(np.int64) * log.n_items + log.items[rows]
     repeats = np.isin(users[fakes.users] * log.n_items + items[fakes.items], pairs)
-    clashes = fakes.user_ids.isin(fakes.created) & (users >= 0)
+    clashes = fakes.user_ids.isin(fakes.created + fakes.newcomers) & (users >= 0)
     clashes[fakes.users[repeats]] = True
     if clashes.any():
         raise InputError(

@@ -6,18 +6,15 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.random import Generator
 
-from shieldrec.attacks.assembly import assemble
 from shieldrec.attacks.attack import Attack
-from shieldrec.attacks.items import ByPopularity, Copied, Uniform
+from shieldrec.attacks.items import Bestsellers, ByPopularity, Copied, Uniform
 from shieldrec.attacks.knowledge import Knowledge
 from shieldrec.attacks.models import FEWEST_MODELS, RealLength
-from shieldrec.attacks.plan import Forged, ItemChoice, Plan, RatingChoice, Selection
+from shieldrec.attacks.plan import ItemChoice, Length, RatingChoice, Selection, Timing
 from shieldrec.attacks.selected import Disliked, Favourites, MostRated
-from shieldrec.attacks.timing import Borrowed, timing_of
+from shieldrec.attacks.timing import Burst
 from shieldrec.attacks.values import CopiedRatings, Fixed, GlobalNormal, Opposite
-from shieldrec.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +72,6 @@ class Sampling(Attack):
 
     items: ItemChoice = Copied()
     values: RatingChoice = CopiedRatings()
-    usual_length: ClassVar[RealLength | None] = RealLength()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,29 +100,25 @@ class DriveBy(Attack):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Hijack(Attack):
-    """Real accounts that have rated no target gain a rating of each, and nothing else."""
+class OneReview(Attack):
+    """A burst of new accounts within five days, each with the targets alone. It ignores `filler`."""
 
-    def forge(
-        self, knowledge: Knowledge, accounts: int, targets: Any, rng: Generator, spared: Any = ()
-    ) -> Forged:
-        ratings, targets = knowledge.ratings, np.atleast_1d(targets)
-        free = np.ones(ratings.n_users, bool)
-        free[ratings.users[knowledge.by_item.rows_of(targets)]] = False
-        free[np.asarray(spared, int)] = False
-        if free.sum() < accounts:
-            raise InputError(
-                f"The size asks for {accounts} hijacked accounts, but only {free.sum()} users have rated "
-                "no target: ask for fewer."
-            )
-        moment = knowledge.appears[targets].max()
-        if isinstance(timing_of(self.timing), Borrowed):
-            suited = free & (knowledge.leaves >= moment)
-        else:
-            suited = free & (knowledge.joins <= rng.uniform(moment, knowledge.end))
-        hosts = rng.choice(
-            np.flatnonzero(suited if suited.sum() >= accounts else free), accounts, replace=False
-        )
-        earliest, lengths = np.maximum(moment, knowledge.joins[hosts]), np.zeros(accounts, int)
-        plan = Plan(knowledge, targets, targets, self.nuke, lengths, hosts, earliest)
-        return assemble(self, plan, rng)._replace(hosts=hosts)
+    length: int | str | RealLength | Length | None = 0
+    timing: str | Timing = Burst(hours=120)
+
+    @property
+    def band(self) -> str:
+        return "loved" if self.nuke else "poor"
+
+
+@dataclass(frozen=True, kw_only=True)
+class CoVisit(Attack):
+    """Co-visitation: short profiles that hold the top bestseller, other bestsellers and the targets.
+
+    After Yang, Gong and Cai (NDSS 2017), whose attacker optimises the anchors. Here they go by popularity.
+    """
+
+    items: ItemChoice = Bestsellers()
+    values: RatingChoice = CopiedRatings()
+    selected: Selection | None = MostRated(1)
+    usual_length: ClassVar[RealLength] = RealLength(most=10)

@@ -14,6 +14,7 @@ from shieldrec.errors import InputError
 from shieldrec.ratings import Ratings
 
 MICROSECONDS = 1e6
+DAMPING = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +115,18 @@ class Knowledge:
         return np.bincount(self.ratings.items, self.values) / self.counts
 
     @cached_property
+    def damped_means(self) -> np.ndarray:
+        """Item means, as if each item had ten more ratings at the global mean."""
+        return (self.item_means * self.counts + DAMPING * self.mean) / (self.counts + DAMPING)
+
+    @cached_property
+    def tastes(self) -> csr_matrix:
+        """Users by items: 1 / sqrt(the user's ratings x the item's), so that rare shared items count most."""
+        users, items = self.ratings.users, self.ratings.items
+        weights = 1 / np.sqrt(self.by_user.sizes[users] * self.counts[items].astype(float))
+        return csr_matrix((weights, (users, items)), shape=(self.ratings.n_users, self.ratings.n_items))
+
+    @cached_property
     def item_deviations(self) -> np.ndarray:
         """With the global variance as one more observation, so that an item rated once still has a spread."""
         squares = np.bincount(self.ratings.items, self.values**2) - self.counts * self.item_means**2
@@ -146,6 +159,11 @@ class Knowledge:
     def appears(self) -> np.ndarray:
         """Per item, the time of its first rating."""
         return self._extreme_times(np.fmin, self.ratings.items, self.ratings.n_items)
+
+    @cached_property
+    def last_rated(self) -> np.ndarray:
+        """Per item, the time of its last rating."""
+        return self._extreme_times(np.fmax, self.ratings.items, self.ratings.n_items)
 
     @cached_property
     def joins(self) -> np.ndarray:
@@ -190,6 +208,12 @@ class Knowledge:
         if self.timed:
             rows = rows[np.argsort(owner + 1j * self.times[rows], kind="stable")]
         return Groups(rows, starts(sizes)[which], sizes[which])
+
+    def first_from(self, lines: Groups, users: np.ndarray, moments: np.ndarray) -> np.ndarray:
+        """Where in `lines.rows`, the `timelines` of `users`, each user's ratings from their moment begin."""
+        # Complex numbers sort by their real part, and then by the imaginary one.
+        keys = self.ratings.users[lines.rows] + 1j * self.times[lines.rows]
+        return np.searchsorted(keys, users + 1j * moments)
 
     def _extreme_times(self, extreme: np.ufunc, codes: np.ndarray, count: int) -> np.ndarray:
         if not self.timed:

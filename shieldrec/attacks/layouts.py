@@ -10,6 +10,7 @@ import pandas as pd
 
 from shieldrec.attacks.checks import look_up
 from shieldrec.attacks.fakes import Fakes, inject
+from shieldrec.attacks.row_order import interleave
 from shieldrec.errors import InputError
 from shieldrec.files import write_csv
 from shieldrec.ratings import Ratings
@@ -29,10 +30,12 @@ def write_data_set(
     layout: str = "csv",
     renumber: bool = False,
     seed: int = 0,
+    shuffle: bool = False,
 ) -> None:
-    """Write the poisoned ratings in random order, `labels.csv` and `injected.csv` into `folder`.
+    """Write the poisoned ratings, `labels.csv`, `injected.csv` and any `events.csv` into `folder`.
 
-    With `renumber`, all users get the numbers from 1 at random, and `mapping.csv` gives the old ids.
+    The users' rows are mixed at random, and each real user's stay in order unless `shuffle` is set. With
+    `renumber`, all users get the numbers from 1 at random, and `mapping.csv` gives the old ids.
     """
     write = look_up("layout", layout, LAYOUTS)
     # A stream of its own: the attacks have used the plain seed.
@@ -43,17 +46,22 @@ def write_data_set(
         log = replace(log, user_ids=pd.Index(rng.permutation(log.n_users) + 1))
         mapping = pd.DataFrame({"user": log.user_ids[: ratings.n_users], "original": ratings.user_ids})
         write_csv(mapping, folder / "mapping.csv", spreadsheet=False)
-    frame, injected = log.to_frame(), campaigns > 0
+    honest = np.array([False, *(fakes.honest for fakes in attacks)])[campaigns]
+    frame, injected = log.to_frame(), (campaigns > 0) & ~honest
+    if honest.any():
+        events = frame.loc[honest, ["user", "item"]].assign(campaign=campaigns[honest])
+        write_csv(events, folder / "events.csv", spreadsheet=False)
     truth = frame.loc[injected, ["user", "item"]].assign(
         campaign=campaigns[injected],
-        target=aimed.astype(int),
+        target=aimed[injected[len(ratings) :]].astype(int),
         hijacked=(log.users[injected] < ratings.n_users).astype(int),
     )
     labels = pd.DataFrame({"user": log.user_ids, "label": log.user_ids.isin(truth["user"]).astype(int)})
     labels = labels.take(rng.permutation(len(labels)))
     write_csv(truth, folder / "injected.csv", spreadsheet=False)
     write_csv(labels, folder / "labels.csv", spreadsheet=False)
-    write(frame.take(rng.permutation(len(frame))), labels, folder)
+    rows = rng.permutation(len(log)) if shuffle else interleave(log, len(ratings), aimed, rng)
+    write(frame.take(rows), labels, folder)
 
 
 def _csv(frame: pd.DataFrame, labels: pd.DataFrame, folder: Path) -> None:

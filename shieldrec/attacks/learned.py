@@ -9,7 +9,6 @@ from numpy.random import Generator
 
 from shieldrec.attacks.attack import Attack
 from shieldrec.attacks.checks import check_count
-from shieldrec.attacks.models import RealLength
 from shieldrec.attacks.plan import Fillers, ItemChoice, Plan, RatingChoice
 from shieldrec.attacks.values import CopiedRatings
 
@@ -46,11 +45,10 @@ class Optimised:
 
 @dataclass(frozen=True, kw_only=True)
 class Generative(Attack):
-    """New profiles that look like real ones, and by default are as long."""
+    """New profiles that look like real ones."""
 
     items: ItemChoice = Generated()
     values: RatingChoice = CopiedRatings()
-    usual_length: ClassVar[RealLength | None] = RealLength()
     learned: ClassVar[bool] = True
 
 

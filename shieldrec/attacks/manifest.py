@@ -12,17 +12,22 @@ from typing import Any, get_origin, get_type_hints
 from shieldrec import __version__
 from shieldrec.attacks.fakes import Fakes
 from shieldrec.attacks.layouts import write_data_set
-from shieldrec.attacks.scenario import launch
+from shieldrec.attacks.mix import Mix
+from shieldrec.attacks.scenario import Campaign, launch
 from shieldrec.errors import InputError
 from shieldrec.ratings import Ratings
 
 NAME = "manifest.json"
+FORMAT = 2
 LIBRARIES = ("numpy", "pandas", "pyarrow", "torch")
 
 
 @dataclass(frozen=True)
 class Manifest:
-    """What was asked for, down to `renumber`; then what `make` found. `files` maps names to hashes."""
+    """What was asked for, down to `renumber`; then what `make` found. `files` maps names to hashes.
+
+    A manifest without a `format` has format 1: its rows are shuffled, and its fillers default to 5%.
+    """
 
     input: str
     reading: dict[str, Any]
@@ -35,11 +40,14 @@ class Manifest:
     libraries: dict[str, str] = field(default_factory=dict)
     results: list[Any] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)
+    format: int = FORMAT
 
     @classmethod
     def read(cls, path: str | Path) -> Manifest:
         try:
-            manifest = cls(**json.loads(Path(path).read_bytes()))
+            manifest = cls(**{"format": 1} | json.loads(Path(path).read_bytes()))
+            if manifest.format not in range(1, FORMAT + 1):
+                raise ValueError(f"its format is {manifest.format!r}, and this version reads up to {FORMAT}")
             for name, kind in get_type_hints(cls).items():
                 if not isinstance(getattr(manifest, name), get_origin(kind) or kind):
                     raise TypeError(f"{name} has the wrong type")
@@ -64,8 +72,9 @@ class Manifest:
             raise InputError(
                 f"{source} differs from the manifest's input: give the {self.input} it was made from."
             )
-        attacks = launch(ratings, self.campaigns, self.seed)
-        write_data_set(ratings, attacks, folder, self.layout, self.renumber, self.seed)
+        first = self.format == 1
+        attacks = launch(ratings, [_format_1(c) if first else c for c in self.campaigns], self.seed)
+        write_data_set(ratings, attacks, folder, self.layout, self.renumber, self.seed, shuffle=first)
         made = replace(
             self,
             input_sha256=digest,
@@ -81,10 +90,19 @@ class Manifest:
                 "The rebuilt files differ from those in the manifest. Leave its settings as they were, and "
                 f"use shieldrec {self.version} with {self.libraries}."
             )
-        (folder / NAME).write_text(
-            json.dumps(asdict(self if self.files else made), indent=2) + "\n", newline="\n"
-        )
+        record = asdict(self if self.files else made)
+        if first:
+            del record["format"]
+        (folder / NAME).write_text(json.dumps(record, indent=2) + "\n", newline="\n")
         return made
+
+
+def _format_1(campaign: Campaign) -> Campaign:
+    """`campaign` with the length that format 1 implies: 5% filler, except for whole profiles."""
+    kind = campaign.get("kind")
+    if kind == "mix" and isinstance(members := campaign.get("kinds", Mix.kinds), list | tuple):
+        return {**campaign, "kinds": [_format_1({"kind": member}) for member in members]}
+    return campaign if kind in ("sampling", "generative") else {"filler": 0.05, **campaign}
 
 
 def _result(fakes: Fakes) -> dict[str, Any]:
@@ -93,6 +111,7 @@ def _result(fakes: Fakes) -> dict[str, Any]:
         "direction": fakes.direction,
         "created": len(fakes.created),
         "hijacked": len(fakes.hijacked),
+        "honest": fakes.n_users if fakes.honest else 0,
         "ratings": len(fakes),
     }
 

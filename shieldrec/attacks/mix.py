@@ -1,4 +1,4 @@
-"""Every kind by name, and the kind that mixes others."""
+"""Every kind and event by name, and the kinds that are made of others."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from shieldrec.attacks import kinds, learned
+from shieldrec.attacks import item_events, kinds, learned, real_accounts, signup_events
 from shieldrec.attacks.attack import Attack
 from shieldrec.attacks.checks import look_up
+from shieldrec.attacks.event import Event
 from shieldrec.attacks.knowledge import Knowledge
 from shieldrec.attacks.plan import Forged
 from shieldrec.errors import InputError
@@ -53,6 +54,22 @@ class Mix(Attack):
         return [replace(member, **given) for member in members]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Framing(Mix):
+    """Fakes praise a rival's good item, so that a defence strips its real praise too.
+
+    The mirror, with `nuke`, attacks one's own poor item, so that a defence strips its real complaints.
+    `kinds` names the accounts: new ones in any disguise, or "stolen".
+    """
+
+    size: float = 0.03
+    kinds: Sequence[str | Attack] = ("sampling",)
+
+    @property
+    def band(self) -> str:
+        return "poor" if self.nuke else "loved"
+
+
 KINDS: dict[str, type[Attack]] = {
     "random": kinds.Random,
     "average": kinds.Average,
@@ -64,8 +81,21 @@ KINDS: dict[str, type[Attack]] = {
     "sampling": kinds.Sampling,
     "power-user": kinds.PowerUser,
     "drive-by": kinds.DriveBy,
-    "hijack": kinds.Hijack,
+    "hijack": real_accounts.Hijack,
     "mix": Mix,
     "generative": learned.Generative,
     "gradient": learned.Gradient,
+    "stolen": real_accounts.Stolen,
+    "ring": real_accounts.Ring,
+    "one-review": kinds.OneReview,
+    "co-visit": kinds.CoVisit,
+    "framing": Framing,
+}
+EVENTS: dict[str, type[Event]] = {
+    "release": item_events.Release,
+    "cult": item_events.Cult,
+    "class": signup_events.Classroom,
+    "breakage": item_events.Breakage,
+    "onboarding": signup_events.Onboarding,
+    "migration": signup_events.Migration,
 }

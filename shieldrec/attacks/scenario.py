@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from shieldrec.attacks import items, learned, selected, timing, values
-from shieldrec.attacks.attack import Attack
 from shieldrec.attacks.checks import check_count, look_up
 from shieldrec.attacks.fakes import Fakes
+from shieldrec.attacks.injection import Injection
 from shieldrec.attacks.knowledge import Knowledge
-from shieldrec.attacks.mix import KINDS
+from shieldrec.attacks.mix import EVENTS, KINDS
 from shieldrec.attacks.models import RealLength
-from shieldrec.attacks.targets import pick_targets, usual_band
 from shieldrec.errors import InputError
 from shieldrec.ratings import Ratings
 
@@ -25,6 +24,7 @@ PARTS: dict[str, dict[str, type]] = {
     "items": {
         "uniform": items.Uniform,
         "by-popularity": items.ByPopularity,
+        "bestsellers": items.Bestsellers,
         "from-audience": items.FromAudience,
         "copied": items.Copied,
         "spliced": items.Spliced,
@@ -44,7 +44,12 @@ PARTS: dict[str, dict[str, type]] = {
         "favourites": selected.Favourites,
         "given": selected.Given,
     },
-    "timing": {"borrowed": timing.Borrowed, "burst": timing.Burst, "drip": timing.Drip},
+    "timing": {
+        "borrowed": timing.Borrowed,
+        "burst": timing.Burst,
+        "drip": timing.Drip,
+        "sessions": timing.Sessions,
+    },
     "length": {"real": RealLength},
 }
 
@@ -63,10 +68,16 @@ def read_scenario(path: str | Path) -> list[Campaign]:
     return campaigns
 
 
-def build(campaign: Campaign) -> Attack:
-    """The attack that `campaign` describes. A part is its name, or a table of `part` and its settings."""
+def build(campaign: Campaign) -> Injection:
+    """The attack or event that `campaign` describes.
+
+    A part is its name, or a table of `part` and its settings. One of a mix's `kinds` is its name, or a table
+    of `kind` and its settings.
+    """
     settings = {name: value for name, value in campaign.items() if name not in AIMING}
-    kind = look_up("kind", settings.pop("kind", "average"), KINDS)
+    kind = look_up("kind", settings.pop("kind", "average"), KINDS | EVENTS)
+    if isinstance(settings.get("kinds"), list):
+        settings["kinds"] = [build(one) if isinstance(one, dict) else one for one in settings["kinds"]]
     for role, choices in PARTS.items():
         if role in settings and (role != "length" or isinstance(settings[role], dict)):
             part = dict(settings[role]) if isinstance(settings[role], dict) else {"part": settings[role]}
@@ -82,8 +93,7 @@ def launch(ratings: Ratings | Knowledge, campaigns: Sequence[Campaign], seed: in
     for campaign, attack in zip(campaigns, attacks, strict=True):
         own_seed, targets = seed + SEED_STRIDE * len(results), campaign.get("targets")
         if targets is None:
-            band = campaign.get("band", usual_band(attack.nuke))
-            targets = pick_targets(knowledge, campaign.get("target_count", 1), band, own_seed)
+            targets = attack.aim(knowledge, own_seed, campaign.get("target_count"), campaign.get("band"))
         elif "band" in campaign or "target_count" in campaign:
             raise InputError(
                 "The targets are named, and also picked by band or count: give one or the other."

@@ -88,7 +88,38 @@ class Borrowed:
         return np.minimum(opens, plan.knowledge.end - spans)[owner] + elapsed
 
 
-TIMINGS: dict[str, Timing] = {"borrowed": Borrowed(), "burst": Burst(), "drip": Drip()}
+@dataclass(frozen=True)
+class Sessions:
+    """During the model's own sessions: each rating follows a random one of theirs by up to `minutes`."""
+
+    minutes: float = 2.0
+
+    def __post_init__(self) -> None:
+        check_number("minutes", self.minutes)
+
+    def delays(self, count: int, rng: Generator) -> np.ndarray:
+        return 60 * self.minutes * rng.random(count)
+
+    def __call__(self, plan: Plan, rng: Generator) -> np.ndarray:
+        knowledge, lines, owner = plan.knowledge, plan.timelines, owners(plan.sizes)
+        first = knowledge.first_from(lines, plan.models, plan.earliest)
+        left = lines.starts + lines.sizes - first
+        rows = np.minimum(first[owner] + rng.random(len(owner)) * left[owner], len(lines.rows) - 1).astype(
+            int
+        )
+        # A model who had left before the target appeared comes back once.
+        returns = plan.earliest + rng.random(plan.accounts) * (knowledge.end - plan.earliest)
+        times = np.where(left[owner] > 0, knowledge.times[lines.rows[rows]], returns[owner])
+        times += self.delays(len(owner), rng)
+        return times[np.lexsort((times, owner))]
+
+
+TIMINGS: dict[str, Timing] = {
+    "borrowed": Borrowed(),
+    "burst": Burst(),
+    "drip": Drip(),
+    "sessions": Sessions(),
+}
 
 
 def timing_of(timing: str | Timing) -> Timing:

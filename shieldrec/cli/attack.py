@@ -17,12 +17,15 @@ Add simulated shilling campaigns to a copy of a rating file. Writes ratings.csv 
 fake), labels.csv (per user), injected.csv (per rating) and manifest.json.
 
 kinds: random, average, bandwagon, reverse-bandwagon, segment, love-hate, popular, sampling,
-       power-user, drive-by, hijack, mix, generative, gradient"""
+       power-user, drive-by, hijack, mix, generative, gradient, stolen, ring, one-review,
+       co-visit, framing
+honest events, listed in events.csv: release, cult, class, breakage, onboarding, migration"""
 
 EXAMPLES = """\
 examples:
   shieldrec attack ratings.csv --kind average --size 0.05 --filler 0.05 --out out/attack
   shieldrec attack ratings.csv --kind love-hate --target 50 --nuke --timing burst
+  shieldrec attack ratings.csv --kind stolen --drawn taste --target-count 3
   shieldrec attack ratings.csv --scenario attacks/three-campaigns.toml --layout recbole
   shieldrec attack --rebuild out/attack/manifest.json --out out/again"""
 
@@ -56,18 +59,21 @@ def _add_output_options(parser: argparse.ArgumentParser) -> None:
 def _add_campaign_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the campaign")
     add = group.add_argument
-    add("--kind", help="one of the kinds above (default: average)")
+    add("--kind", help="one of the kinds or events above (default: average)")
     either = group.add_mutually_exclusive_group().add_argument
     either("--size", type=float, metavar="SHARE", help="fake accounts per genuine user (default: 0.05)")
     either("--accounts", type=int, metavar="N", help="the size as a number of accounts")
     either = group.add_mutually_exclusive_group().add_argument
-    either("--filler", type=float, metavar="SHARE", help="the share of the items in a profile (usually 0.05)")
-    either("--length", type=_length, metavar="N", help="the fillers as a number, or real for real lengths")
+    either("--filler", type=float, metavar="SHARE", help="the fillers as a share of the items")
+    either("--length", type=_length, metavar="N", help="or as a number (default: real, as real users)")
     add("--target", dest="targets", nargs="+", action="extend", metavar="ID", help="the items to attack")
-    add("--target-count", type=int, metavar="N", help="or pick this many (default: 1)")
-    add("--band", help="from tail, middle, popular or any (default: tail; for a nuke, popular)")
+    add("--target-count", type=int, metavar="N", help="or pick this many (default: 1; for a ring, 20)")
+    add("--band", help="from tail, middle, popular, any, poor, loved, new or dormant (default: by kind)")
     add("--nuke", action="store_true", default=None, help="give the targets the bottom rating, not the top")
-    add("--timing", help="borrowed (from real users; the default), burst or drip")
+    add("--timing", help="borrowed (from real users; the default), burst, drip or sessions")
+    add("--days", type=float, metavar="N", help="how long an event lasts, or a ring serves each target")
+    add("--drawn", help="how real accounts are chosen: random, activity or taste")
+    add("--stars", help="on the targets: extreme, or mixed like a loved item's")
     add("--noise", type=float, metavar="X", help="blur each rating, by X times the log's deviation")
     add("--user-shift", type=float, metavar="X", help="shift each account's ratings, in the same unit")
     add("--target-shift", type=float, metavar="SHARE", help="the accounts that stop one step short")
@@ -86,10 +92,11 @@ def run(args: argparse.Namespace) -> None:
     with output_folder(args.out, inputs=[source, args.scenario]) as staging:
         made = manifest.make(ratings, source, staging)
     for campaign, result in zip(made.campaigns, made.results, strict=True):
-        accounts = " and ".join(f"{result[k]:,} {k}" for k in ("created", "hijacked") if result[k])
+        accounts = " and ".join(f"{result[k]:,} {k}" for k in ("created", "hijacked", "honest") if result[k])
+        verb = "rate" if result["honest"] else result["direction"]
         print(
-            f"{campaign.get('kind', 'average')}: {accounts} accounts {result['direction']} "
-            f"{', '.join(result['targets'])} with {result['ratings']:,} ratings."
+            f"{campaign.get('kind', 'average')}: {accounts} accounts {verb} "
+            f"{', '.join(result['targets']) or 'their own items'} with {result['ratings']:,} ratings."
         )
     print(f"Wrote {', '.join(made.files)} and manifest.json to {args.out}.")
     if not made.renumber and any(result["created"] for result in made.results):

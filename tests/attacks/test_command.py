@@ -1,6 +1,8 @@
+import hashlib
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
@@ -8,12 +10,13 @@ import pytest
 import surprise
 from sklearn.metrics import roc_auc_score
 
-from shieldrec.attacks import KINDS
+from shieldrec.attacks import EVENTS, KINDS
 from shieldrec.attacks.layouts import LAYOUTS
 from shieldrec.cli.attack import DESCRIPTION
 from shieldrec.cli.main import main
 from shieldrec.files import write_csv
 
+FORMAT_1 = Path(__file__).parent / "format-1"
 SCENARIOS = sorted((Path(__file__).parents[2] / "attacks").glob("*.toml"))
 
 
@@ -35,8 +38,12 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*.*")}
 
 
+def added():
+    return pd.concat(read(path) for path in Path("out").glob("*.csv") if path.stem in ("injected", "events"))
+
+
 def injected_rows():
-    return read("out/ratings.csv").merge(read("out/injected.csv"), how="left")["campaign"].notna()
+    return read("out/ratings.csv").merge(added(), how="left")["campaign"].notna()
 
 
 def same_rows(left, right):
@@ -48,7 +55,7 @@ def test_a_scenario_adds_exactly_the_rows_that_it_lists(scenario):
     assert attack("--scenario", scenario) == 0
     ratings, truth, labels = (read(f"out/{name}.csv") for name in ("ratings", "injected", "labels"))
     assert same_rows(ratings[~injected_rows()], read("ratings.csv"))
-    assert truth["campaign"].nunique() == scenario.read_text().count("[[campaign]]")
+    assert added()["campaign"].nunique() == scenario.read_text().count("[[campaign]]")
     assert set(labels.query("label == '1'")["user"]) == set(truth["user"])
     assert set(labels["user"]) == set(ratings["user"])
     assert set(truth.query("hijacked == '1'")["user"]) == set(truth["user"]) & set(
@@ -64,6 +71,52 @@ def test_neither_row_position_nor_a_new_number_tells_a_fake():
     assert ratings["timestamp"].str.isdecimal().all()
     original = ratings["user"].map(read("out/mapping.csv").set_index("user")["original"])
     assert same_rows(ratings.assign(user=original)[~fake], read("ratings.csv"))
+
+
+@pytest.mark.parametrize("order", ["timestamp", "item", "none", "untimed"])
+def test_real_users_keep_their_order_and_added_rows_follow_it(log, order):
+    real = log.to_frame().astype({"item": int}).sample(frac=1, random_state=0)
+    real = real.sort_values(order, kind="stable") if order in real else real
+    write_csv(real.iloc[:, :2] if order == "untimed" else real, "ratings.csv", spreadsheet=False)
+    Path("two.toml").write_text(
+        "[[campaign]]\nsize = 0.3\nplace = 1\n[[campaign]]\nkind = 'stolen'\nsize = 0.3"
+    )
+    assert attack("--scenario", "two.toml") == 0
+    written, fake = pd.read_csv("out/ratings.csv"), injected_rows()
+    kept, before = (
+        frame.groupby("user")["item"].agg(list) for frame in (written[~fake], pd.read_csv("ratings.csv"))
+    )
+    assert kept.equals(before)
+    assert roc_auc_score(fake, written.index) == pytest.approx(0.5, abs=0.03)
+    new = written[~written["user"].isin(before.index)].groupby("user")
+    if order in real:
+        assert written.groupby("user")[order].is_monotonic_increasing.all()
+    elif order == "none":
+        assert (new["timestamp"].diff().dropna().loc[lambda gap: gap != 0] > 0).mean() == pytest.approx(
+            0.5, abs=0.05
+        )
+    else:
+        assert new["item"].last().nunique() == 1
+        stolen = written.groupby("user").cumcount() / written.groupby("user")["item"].transform("size")
+        assert stolen[fake & written["user"].isin(before.index)].mean() == pytest.approx(0.5, abs=0.15)
+
+
+def test_an_event_labels_nobody(capsys):
+    assert attack("--kind", "class", "--accounts", 12, "--days", 2) == 0
+    assert "12 honest accounts" in capsys.readouterr().out
+    assert read("out/injected.csv").empty and set(read("out/labels.csv")["label"]) == {"0"}
+    assert read("out/events.csv")["user"].nunique() == 12
+
+
+@pytest.mark.parametrize("path", sorted(FORMAT_1.glob("*.json")), ids=lambda path: path.stem)
+def test_a_manifest_of_format_1_rebuilds_the_same_bytes(path):
+    """These were written by shieldrec 0.1.0. Never write them anew."""
+    if path.stem == "learned" and json.loads(path.read_text())["libraries"]["torch"] != version("torch"):
+        pytest.skip("a learned kind needs the version of torch that made it")
+    assert main(["attack", str(FORMAT_1 / "log.csv"), "--rebuild", str(path), "--out", "again"]) == 0
+    assert Path("again/manifest.json").read_bytes() == path.read_bytes()
+    for name, digest in json.loads(path.read_text())["files"].items():
+        assert hashlib.sha256(Path("again", name).read_bytes()).hexdigest() == digest
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -82,6 +135,9 @@ def test_a_rebuild_refuses_other_input_or_settings(capsys):
     assert "differs from the manifest's input" in capsys.readouterr().err
     assert main(["attack", "--rebuild", "edited.json", "--out", "again"]) == 2
     assert "rebuilt files differ" in capsys.readouterr().err
+    Path("later.json").write_text(json.dumps(manifest | {"format": 3}))
+    assert main(["attack", "--rebuild", "later.json", "--out", "again"]) == 2
+    assert "its format is 3" in capsys.readouterr().err
     assert not Path("again").exists()
 
 
@@ -113,6 +169,14 @@ def test_a_layout_refuses_an_id_that_would_split(capsys):
         (["--target", "nothing"], None, "'nothing' is not an item"),
         (["--target", "1", "--band", "tail"], None, "one or the other"),
         (["--kind", "avg"], None, "choose from random, average"),
+        (["--kind", "stolen", "--drawn", "rich"], None, "choose from random, activity, taste"),
+        (["--stars", "five"], None, "choose from extreme, mixed"),
+        (["--kind", "release", "--nuke"], None, "its settings are size, accounts, days, newcomers"),
+        (["--kind", "migration", "--target", "1"], None, "has no target"),
+        (["--kind", "migration", "--target-count", "2"], None, "has no target"),
+        (["--kind", "breakage", "--size", 1], None, "ask for fewer"),
+        (["--kind", "ring", "--days", -1], None, "days is -1"),
+        ([], "[[campaign]]\nkind = 'mix'\nkinds = [{kind = 'cult'}]", "choose from random"),
         (["--seed", -1], None, "seed is -1"),
         (["--out", "."], None, "is an input"),
         (["--rebuild", "ratings.csv"], None, "not a manifest"),
@@ -134,7 +198,8 @@ def test_bad_input_gets_one_message_and_no_output(options, scenario, message, ca
 
 
 def test_help_names_every_kind():
-    assert DESCRIPTION.partition("kinds:")[2].replace(",", "").split() == list(KINDS)
+    kinds, events = DESCRIPTION.partition("kinds:")[2].replace(",", "").split("honest events")
+    assert kinds.split() == list(KINDS) and events.partition(":")[2].split() == list(EVENTS)
 
 
 def test_torch_stays_unloaded():

@@ -26,7 +26,7 @@ def mean_rank(scores, genuine, target):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_moves_its_target(log, kind):
-    attack, (target,) = KINDS[kind](size=0.1), pick_targets(log, 1, "middle")
+    attack, (target,) = KINDS[kind](size=0.1, filler=0.05), pick_targets(log, 1, "middle")
     change = svd_scores(inject(log, attack(log, target)), log) - svd_scores(log, log)
     assert change[:, log.item_ids.get_loc(target)].mean() * (-1 if attack.nuke else 1) > 0.25
 

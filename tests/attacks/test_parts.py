@@ -15,6 +15,7 @@ ITEMS = [
     attacks.Uniform(0.1),
     attacks.ByPopularity(2),
     attacks.FromAudience(),
+    attacks.Bestsellers(5),
     attacks.Copied(0.6),
     attacks.Spliced(),
 ]
