@@ -14,8 +14,8 @@ An honest event (`EVENTS`) is called in the same way. Its rows are `honest`, and
 
 Every kind is an `Attack`, whose parts combine freely:
 
-    items     Uniform(top), ByPopularity(power), Bestsellers(count), FromAudience(), Copied(keep),
-              Spliced(share), and the learned Generated(steps) and Optimised(steps)
+    items     Uniform(top), ByPopularity(power), FromAudience(), Copied(keep), Spliced(share),
+              and the learned Generated(steps) and Optimised(steps)
     values    GlobalNormal(spread), ItemNormal(spread), CopiedRatings(), Fixed(level), Opposite()
     selected  MostRated(count), Disliked(count), Favourites(count), Given(ids)
     length    a number of fillers, "real", RealLength(share, most); or filler=, a share of the items
@@ -33,7 +33,7 @@ from shieldrec.attacks.attack import Attack
 from shieldrec.attacks.event import Event
 from shieldrec.attacks.fakes import Fakes, inject
 from shieldrec.attacks.item_events import Breakage, Cult, Release
-from shieldrec.attacks.items import Bestsellers, ByPopularity, Copied, FromAudience, Spliced, Uniform
+from shieldrec.attacks.items import ByPopularity, Copied, FromAudience, Spliced, Uniform
 from shieldrec.attacks.kinds import (
     Average,
     Bandwagon,
@@ -68,7 +68,6 @@ __all__ = [
     "Attack",
     "Average",
     "Bandwagon",
-    "Bestsellers",
     "Borrowed",
     "Breakage",
     "Burst",

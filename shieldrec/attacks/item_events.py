@@ -16,7 +16,7 @@ from shieldrec.attacks.periods import in_order, near_own_visits
 from shieldrec.attacks.plan import Forged
 from shieldrec.attacks.runs import owners
 
-DEVOTION = 2.0
+DEVOTION = 3.0  # a cult's inclination, in standard deviations
 FOLLOWED = 0.85
 
 

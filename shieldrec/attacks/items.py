@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from shieldrec.attacks.checks import check_count, check_number, check_share
+from shieldrec.attacks.checks import check_number, check_share
 from shieldrec.attacks.knowledge import Groups
 from shieldrec.attacks.plan import Fillers, Plan
 from shieldrec.attacks.runs import owners, positions, starts
@@ -45,21 +45,6 @@ class ByPopularity:
 
     def __call__(self, plan: Plan, rng: Generator) -> Fillers:
         weights = plan.knowledge.counts ** float(self.power)
-        return Fillers(fill(plan, np.full(len(plan.owner), EMPTY), weights, rng))
-
-
-@dataclass(frozen=True)
-class Bestsellers:
-    """Items by their number of ratings, from the `count` most rated, or from more if a profile needs them."""
-
-    count: int = 30
-
-    def __post_init__(self) -> None:
-        check_count("count", self.count, 1)
-
-    def __call__(self, plan: Plan, rng: Generator) -> Fillers:
-        weights = plan.knowledge.counts.astype(float)
-        weights[plan.knowledge.ranking[self.count :]] *= 1e-6
         return Fillers(fill(plan, np.full(len(plan.owner), EMPTY), weights, rng))
 
 

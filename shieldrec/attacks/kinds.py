@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from shieldrec.attacks.attack import Attack
-from shieldrec.attacks.items import Bestsellers, ByPopularity, Copied, Uniform
+from shieldrec.attacks.items import ByPopularity, Copied, Uniform
 from shieldrec.attacks.knowledge import Knowledge
 from shieldrec.attacks.models import FEWEST_MODELS, RealLength
 from shieldrec.attacks.plan import ItemChoice, Length, RatingChoice, Selection, Timing
@@ -113,12 +113,9 @@ class OneReview(Attack):
 
 @dataclass(frozen=True, kw_only=True)
 class CoVisit(Attack):
-    """Co-visitation: short profiles that hold the top bestseller, other bestsellers and the targets.
+    """Co-visitation: short profiles that hold the top bestseller, the targets and a real user's items."""
 
-    After Yang, Gong and Cai (NDSS 2017), whose attacker optimises the anchors. Here they go by popularity.
-    """
-
-    items: ItemChoice = Bestsellers()
+    items: ItemChoice = Copied()
     values: RatingChoice = CopiedRatings()
     selected: Selection | None = MostRated(1)
     usual_length: ClassVar[RealLength] = RealLength(most=10)

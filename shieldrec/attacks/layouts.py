@@ -87,14 +87,19 @@ def _sdlib(frame: pd.DataFrame, labels: pd.DataFrame, folder: Path) -> None:
     _write_unquoted(labels, folder / "labels.txt", " ", r"[\s,]")
 
 
+def _lists(frame: pd.DataFrame, labels: pd.DataFrame, folder: Path) -> None:
+    path = folder / "lists.txt"
+    _check_ids(frame, path, r"\s")
+    lists = frame["item"].astype(str).groupby(frame["user"], sort=False).agg(" ".join)
+    path.write_text("".join(f"{user} {items}\n" for user, items in lists.items()), "utf-8", newline="\n")
+
+
 def _rated(frame: pd.DataFrame) -> pd.DataFrame:
     """With a rating of 1 for bare interactions."""
     return frame if "rating" in frame else frame.assign(rating=1).filter(list(RECBOLE_NAMES))
 
 
-def _write_unquoted(
-    frame: pd.DataFrame, path: Path, separator: str, unfit: str, header: list[str] | bool = False
-) -> None:
+def _check_ids(frame: pd.DataFrame, path: Path, unfit: str) -> None:
     """These tools split lines without regard to quotes, so an id that matches `unfit` cannot be written."""
     for name, column in frame.filter(["user", "item"]).items():
         ids = pd.Index(column.unique()).astype(str)
@@ -102,6 +107,12 @@ def _write_unquoted(
             raise InputError(
                 f"{path.name} cannot hold the {name} id {bad[0]!r}: use the csv or parquet layout."
             )
+
+
+def _write_unquoted(
+    frame: pd.DataFrame, path: Path, separator: str, unfit: str, header: list[str] | bool = False
+) -> None:
+    _check_ids(frame, path, unfit)
     frame.to_csv(
         path,
         sep=separator,
@@ -120,4 +131,5 @@ LAYOUTS: dict[str, Callable[[pd.DataFrame, pd.DataFrame, Path], None]] = {
     "surprise": _surprise,
     "recbole": _recbole,
     "sdlib": _sdlib,
+    "lists": _lists,
 }

@@ -52,18 +52,18 @@ def own_profiles(
     """
     ratings, sizes, by_then = knowledge.ratings, knowledge.by_user.sizes, knowledge.times <= moment
     lengths = np.bincount(ratings.users[by_then], minlength=ratings.n_users)
-    models, by_item, profiles = (
-        draw_users(np.flatnonzero(lengths), accounts, rng),
-        knowledge.tastes.T.tocsr(),
-        [],
-    )
+    models = draw_users(np.flatnonzero(lengths), accounts, rng)
+    by_item, profiles = knowledge.tastes.T.tocsr(), []
     for model in models:
         near = knowledge.tastes[model] @ by_item
         users = np.union1d(near.indices[np.argsort(-near.data, kind="stable")[:NEIGHBOURS]], model)
         rows = knowledge.by_user.rows_of(users)
         rows = rows[knowledge.appears[ratings.items[rows]] <= moment]
-        # Each neighbour has the same say, however long their profile.
-        rows = rows[np.argsort(rng.standard_exponential(len(rows)) * sizes[ratings.users[rows]])]
+        _, which, holders = np.unique(ratings.items[rows], return_inverse=True, return_counts=True)
+        # Each neighbour has the same say, however long their profile. An item that over a quarter of them
+        # hold counts more: without that, dense logs get profiles unlike anybody's.
+        weights = np.maximum(holders[which], NEIGHBOURS / 4) / sizes[ratings.users[rows]]
+        rows = rows[np.argsort(rng.standard_exponential(len(rows)) / weights)]
         profiles.append(rows[~pd.Index(ratings.items[rows]).duplicated()][: lengths[model]])
     owner, rows = owners(np.array([len(rows) for rows in profiles])), np.concatenate(profiles)
     inclination = (leniency(knowledge)[models[owner]] + surprises(knowledge)[rows]) / np.sqrt(2)

@@ -24,7 +24,6 @@ PARTS: dict[str, dict[str, type]] = {
     "items": {
         "uniform": items.Uniform,
         "by-popularity": items.ByPopularity,
-        "bestsellers": items.Bestsellers,
         "from-audience": items.FromAudience,
         "copied": items.Copied,
         "spliced": items.Spliced,

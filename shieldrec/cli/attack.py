@@ -52,7 +52,7 @@ def add_parser(commands: Any) -> None:
 def _add_output_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--seed", type=int, metavar="N", help="default: 0")
-    add("--layout", choices=("csv", "parquet", "surprise", "recbole", "sdlib"), help="default: csv")
+    add("--layout", choices=("csv", "parquet", "surprise", "recbole", "sdlib", "lists"), help="default: csv")
     add("--renumber", action="store_true", default=None, help="number all users anew; writes mapping.csv")
 
 

@@ -153,6 +153,8 @@ def test_all_layouts_hold_the_same_ratings():
     assert [line.split("\t") for line in lines] == expected.to_numpy().tolist()
     assert Path("out/ratings.txt").read_text().split() == expected.to_numpy()[:, :3].ravel().tolist()
     assert Path("out/labels.txt").read_text().split() == read("out/labels.csv").to_numpy().ravel().tolist()
+    lists = {user: items for user, *items in map(str.split, Path("out/lists.txt").read_text().splitlines())}
+    assert lists == expected.groupby("user")["item"].agg(list).to_dict()
     assert pd.read_parquet("out/ratings.parquet")["user"].tolist() == expected["user"].tolist()
 
 

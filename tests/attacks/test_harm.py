@@ -10,7 +10,8 @@ from scipy.sparse.linalg import svds
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
-from shieldrec.attacks import KINDS, Average, Generative, Gradient, inject, pick_targets
+from shieldrec.attacks import KINDS, Average, CoVisit, Generative, Gradient, inject, pick_targets
+from shieldrec.datasets import synthetic
 
 
 def svd_scores(poisoned, genuine):
@@ -29,6 +30,16 @@ def test_each_kind_moves_its_target(log, kind):
     attack, (target,) = KINDS[kind](size=0.1, filler=0.05), pick_targets(log, 1, "middle")
     change = svd_scores(inject(log, attack(log, target)), log) - svd_scores(log, log)
     assert change[:, log.item_ids.get_loc(target)].mean() * (-1 if attack.nuke else 1) > 0.25
+
+
+def test_co_visits_put_the_target_on_the_bestsellers_shelf():
+    shop = replace(synthetic(users=2000, items=400, shape="shop"), values=None, scale=None)
+    fakes = CoVisit(size=0.08)(shop)
+    anchor, target = shop.item_ids.get_indexer(fakes.anchors + fakes.targets)
+    assert anchor == np.bincount(shop.items).argmax() and np.bincount(fakes.users).max() <= 10
+    clicks = (log.to_matrix() for log in (shop, inject(shop, fakes)))
+    before, after = ((matrix.T @ matrix)[anchor].toarray()[0] for matrix in clicks)
+    assert (after > after[target]).sum() <= 10 < 50 < (before >= before[target]).sum()
 
 
 @pytest.mark.parametrize("nuke", [False, True])

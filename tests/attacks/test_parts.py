@@ -15,7 +15,6 @@ ITEMS = [
     attacks.Uniform(0.1),
     attacks.ByPopularity(2),
     attacks.FromAudience(),
-    attacks.Bestsellers(5),
     attacks.Copied(0.6),
     attacks.Spliced(),
 ]
