@@ -61,6 +61,11 @@ class Manifest:
             ) from error
         return manifest
 
+    @property
+    def reading_options(self) -> dict[str, Any]:
+        """How to read the input. Format 1 was made by a reader that inferred less, and always took quotes."""
+        return self.reading | ({"infer": False, "quoted": True} if self.format == 1 else {})
+
     def make(self, ratings: Ratings, source: str, folder: Path) -> Manifest:
         """Write the data set and its manifest into the empty `folder`. `ratings` were read from `source`.
 

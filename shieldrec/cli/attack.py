@@ -88,7 +88,7 @@ def run(args: argparse.Namespace) -> None:
     for campaign in manifest.campaigns:
         build(campaign)
     source = args.file or manifest.input
-    ratings = load_ratings(source, argparse.Namespace(**manifest.reading))
+    ratings = load_ratings(source, argparse.Namespace(**manifest.reading_options))
     with output_folder(args.out, inputs=[source, args.scenario]) as staging:
         made = manifest.make(ratings, source, staging)
     for campaign, result in zip(made.campaigns, made.results, strict=True):
