@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from shieldrec import __version__
+from shieldrec.cli.reading import for_command
 from shieldrec.errors import InputError
 
 COMMANDS = ("demo", "scan", "attack", "bench", "social")
@@ -54,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return args.run(args) or 0
     except InputError as error:
-        message, code = str(error), BAD_INPUT
+        message, code = for_command(str(error), {*vars(args), "explicit"}), BAD_INPUT
     except OSError as error:
         message = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
         code = BAD_INPUT

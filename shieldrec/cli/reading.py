@@ -3,15 +3,24 @@
 from __future__ import annotations
 
 import argparse
+import re
 import sys
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from shieldrec.errors import InputError
 
 if TYPE_CHECKING:
     from shieldrec.ratings import Ratings
 
 ROLES = ("user", "item", "rating", "timestamp")
-FORM = ("encoding", "separator", "header", "decimal", "sheet")
+FORM = ("encoding", "separator", "header", "quoted", "decimal", "sheet")
+MEANING = ("scale", "implicit", "unrated", "time_format", "skip_missing_ids", "infer")
+# How a reader's message names an option, or several: `unrated=0 (--unrated 0)`.
+_KEYWORD = r"\w+=(?:\[[^]]*\]|[-+.\w]*\w)?"
+_OPTION = re.compile(rf"{_KEYWORD}(?:(?:,| and) {_KEYWORD})* \((--[^)]*)\)")
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +32,14 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     add("--scale", nargs=2, type=float, metavar=("LOW", "HIGH"), help="default: the range of the ratings")
     add("--implicit", action="store_true", default=None, help="the values are counts, such as plays")
     add("--explicit", dest="implicit", action="store_false", default=None, help="the values are ratings")
-    add("--unrated", type=float, metavar="VALUE", help="set aside the rows with this value, or with none")
+    add(
+        "--unrated",
+        type=float,
+        action="append",
+        metavar="VALUE",
+        help="set aside the rows with this value, or with none; may be repeated",
+    )
+    add("--skip-missing-ids", action="store_true", default=None, help="set aside rows with no user or item")
     add_form_options(parser)
 
 
@@ -33,6 +49,7 @@ def add_form_options(parser: argparse.ArgumentParser) -> None:
     add("--encoding", metavar="NAME", help="such as cp1252, latin-1 or utf-16 (default: utf-8)")
     add("--separator", type=_separator, metavar="TEXT", help="the text between fields, or tab or space")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row names the columns")
+    add("--quoted", action=argparse.BooleanOptionalAction, help="whether quotation marks enclose fields")
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark, . or ,")
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add(
@@ -53,13 +70,15 @@ def form_options(args: argparse.Namespace) -> dict[str, Any]:
     return _given(args, FORM)
 
 
+def meaning_options(args: argparse.Namespace) -> dict[str, Any]:
+    return _given(args, MEANING) | {role: getattr(args, f"{role}_column", None) for role in ROLES}
+
+
 def load_ratings(path_or_name: str | Path, args: argparse.Namespace) -> Ratings:
     """Read a file or a named data set, and say on standard error what was read."""
     from shieldrec.datasets import load
 
-    options = _given(args, (*FORM, "scale", "implicit", "unrated", "time_format"))
-    options |= {role: getattr(args, f"{role}_column", None) for role in ROLES}
-    ratings = load(path_or_name, progress=sys.stderr.isatty(), **options)
+    ratings = load(path_or_name, progress=sys.stderr.isatty(), **form_options(args), **meaning_options(args))
     print(*ratings.notes, sep="\n", file=sys.stderr)
     return ratings
 
@@ -68,9 +87,36 @@ def load_labels(path: str | Path, args: argparse.Namespace) -> dict[str, int]:
     """Read a labels file, and say on standard error what was read."""
     from shieldrec.files import read_labels
 
-    labels = read_labels(path, fake=getattr(args, "fake_label", None), **_given(args, ("encoding",)))
+    with side_file("user,label"):
+        labels = read_labels(path, fake=getattr(args, "fake_label", None), **_given(args, ("encoding",)))
     print(f"Read {path}: {len(labels):,} labels, {sum(labels.values()):,} of them fake.", file=sys.stderr)
     return labels
+
+
+def for_command(message: str, options: Collection[str]) -> str:
+    """A reader's message with flags in place of keywords, less the advice that needs other `options`."""
+
+    def fits(sentence: str) -> bool:
+        if not (named := _OPTION.findall(sentence)):
+            return not re.search(r"\b(with|[Gg]ive) \w+=[. ]", sentence)
+        return any(
+            re.split("[ ,=]", flag)[0][2:].removeprefix("no-").replace("-", "_") in options for flag in named
+        )
+
+    problem, *advice = re.split(r"(?<=\.) (?=[A-Z])", message)
+    return _OPTION.sub(r"\1", " ".join([problem, *filter(fits, advice)]))
+
+
+@contextmanager
+def side_file(header: str) -> Iterator[None]:
+    """The reading options are for the main file, so advice about another must do without them."""
+    try:
+        yield
+    except InputError as error:
+        message = for_command(str(error), ("encoding", "fake_label"))
+        if message == _OPTION.sub(r"\1", str(error)):
+            raise
+        raise InputError(f"{message} A comma-separated file headed {header} needs no option.") from None
 
 
 def _given(args: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:

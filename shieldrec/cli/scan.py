@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import argparse
 import json
-from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from shieldrec.cli.reading import add_label_options, add_reading_options, load_labels, load_ratings
+from shieldrec.cli.reading import add_label_options, add_reading_options, load_labels, side_file
 from shieldrec.errors import InputError
 
 if TYPE_CHECKING:
     from shieldrec.detection.detector import Detector
     from shieldrec.ratings import Ratings
-    from shieldrec.verdict import Verdict
 
 CAMPAIGN_FOUND = 3
 
@@ -72,41 +70,37 @@ def add_parser(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    sources = (args.file, args.items, args.allow, args.block, args.labels, args.evidence, args.detector)
-    inputs = [Path(source) for source in sources if source]
-    _check_destination(args.save_detector, inputs)
-    if args.scheduler:
-        from shieldrec.cli.scan_cluster import spread_ratings, write_results
-        from shieldrec.detection.cluster.sources import is_parquet
-
-        if is_parquet(args.file):
-            with spread_ratings(args) as spread:
-                return _scan(args, inputs, spread, write_results)
-    return _scan(args, inputs, load_ratings(args.file, args), _write_results)
-
-
-def _scan(args: argparse.Namespace, inputs: list[Path], ratings: Any, write: Callable[..., None]) -> int:
     from shieldrec import findings
     from shieldrec.files import atomic_file, output_folder, read_scores
 
+    sources = (args.file, args.items, args.allow, args.block, args.labels, args.evidence, args.detector)
+    inputs = [Path(source) for source in sources if source]
+    _check_destination(args.save_detector, inputs)
     form: dict[str, Any] = {"encoding": args.encoding} if args.encoding else {}
-    titles, genres = _read_items(args.items, **form) if args.items else (None, None)
+    with side_file("item,title,genres"):
+        titles, genres = _read_items(args.items, **form) if args.items else (None, None)
+    with side_file("user,score"):
+        evidence = read_scores(args.evidence, **form) if args.evidence else None
     lists = {name: _read_ids(path, **form) for name in ("allow", "block") if (path := getattr(args, name))}
     labels = load_labels(args.labels, args) if args.labels else None
-    evidence = read_scores(args.evidence, **form) if args.evidence else None
-    detector = _detector(args, lists)
 
-    # Both places are opened before the scan, and the detector replaces its file only after the results have.
-    saving = atomic_file(args.save_detector) if args.save_detector else nullcontext()
-    with saving as detector_file, output_folder(args.out, inputs=inputs) as staging:
+    # Both places are opened before the scan. A detector inside --out is replaced together with the results,
+    # and one elsewhere after them.
+    with ExitStack() as stack:
+        saved, out = (path and path.expanduser().resolve() for path in (args.save_detector, args.out))
+        inside = saved and saved.parent == out
+        detector_file = stack.enter_context(atomic_file(args.save_detector)) if saved and not inside else None
+        staging = stack.enter_context(output_folder(args.out, inputs=inputs))
+        ratings, write = stack.enter_context(_open_ratings(args, staging))
+        detector = _detector(args, lists)
         if args.detector:
             verdict = detector.scan(ratings, labels=labels, evidence=evidence)
         else:
             verdict = detector.fit_scan(ratings, labels=labels, genres=genres, evidence=evidence)
         verdict = replace(verdict, notes=(*verdict.notes, *_strangers(lists, ratings)))
-        write(staging, verdict, ratings, titles, genres, f"Scan of {inputs[0].name}")
-        if detector_file:
-            detector.save(detector_file)
+        write(verdict, titles, genres, f"Scan of {inputs[0].name}")
+        if saved:
+            detector.save(detector_file or staging / saved.name)
     if args.json:
         print(json.dumps(findings.summary(verdict, titles)))
     else:
@@ -114,14 +108,16 @@ def _scan(args: argparse.Namespace, inputs: list[Path], ratings: Any, write: Cal
     return CAMPAIGN_FOUND if args.fail_on_campaign and len(verdict.campaigns) else 0
 
 
-def _write_results(
-    folder: Path, verdict: Verdict, ratings: Ratings, titles: Any, genres: Any, title: str
-) -> None:
-    from shieldrec.report.results import write_tables
-    from shieldrec.report.scan_page import write_report
+def _open_ratings(args: argparse.Namespace, folder: Path) -> AbstractContextManager[Any]:
+    if args.scheduler:
+        from shieldrec.cli import scan_cluster
+        from shieldrec.detection.cluster.sources import is_parquet
 
-    write_tables(folder, verdict, ratings, titles, progress=True)
-    write_report(folder / "report.html", verdict, ratings, titles, genres, title)
+        if is_parquet(args.file):
+            return scan_cluster.open_ratings(args, folder)
+    from shieldrec.cli import scan_local
+
+    return scan_local.open_ratings(args, folder)
 
 
 def _detector(args: argparse.Namespace, lists: dict[str, list[str]]) -> Detector:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from shieldrec.cli.reading import ROLES
+from shieldrec.cli.reading import meaning_options
 from shieldrec.detection.cluster.cleaning import write_clean
 from shieldrec.detection.cluster.spread import Spread, spread
 from shieldrec.findings import Titles
@@ -20,19 +21,16 @@ from shieldrec.verdict import Verdict
 
 
 @contextmanager
-def spread_ratings(args: argparse.Namespace) -> Iterator[Spread]:
-    """Have the workers read the files, and say on standard error what was read."""
-    options = {
-        name: getattr(args, name) for name in ("scale", "implicit", "unrated", "time_format", "decimal")
-    }
-    options |= {role: getattr(args, f"{role}_column") for role in ROLES}
+def open_ratings(args: argparse.Namespace, folder: Path) -> Iterator[tuple[Spread, Callable[..., None]]]:
+    """The ratings as the workers read them, and the function that writes their results into `folder`."""
+    options = meaning_options(args) | {"decimal": args.decimal}
     with spread(args.file, args.scheduler, True, **options) as ratings:
         print(*ratings.notes, sep="\n", file=sys.stderr)
-        yield ratings
+        yield ratings, partial(_write_results, folder, ratings)
 
 
-def write_results(
-    folder: Path, verdict: Verdict, ratings: Spread, titles: Titles | None, genres: Any, title: str
+def _write_results(
+    folder: Path, ratings: Spread, verdict: Verdict, titles: Titles | None, genres: Any, title: str
 ) -> None:
     """The files of any scan. The report leaves out the charts and images, which need the ratings."""
     effects = effects_of_totals(verdict, ratings, *write_clean(folder / FOR_PROGRAMS, verdict, ratings))

@@ -6,7 +6,7 @@ import os
 import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path, PurePath
 from typing import Unpack
 
@@ -33,10 +33,19 @@ def load(name_or_path: str | Path, *, progress: bool = False, **options: Unpack[
 
     A name is looked for in the folder SHIELDREC_DATA first; MovieLens is otherwise downloaded, once.
     """
-    if name_or_path in SYNTHETIC and not Path(name_or_path).is_file():
+    if is_synthetic(name_or_path):
         return synthetic(shape=SYNTHETIC[str(name_or_path)])
-    with _member(_locate(name_or_path, progress), RATING_FILES, "rating") as file:
+    with rating_file(name_or_path, progress) as file:
         return read_ratings(file, **options)
+
+
+def is_synthetic(name_or_path: str | Path) -> bool:
+    return name_or_path in SYNTHETIC and not Path(name_or_path).is_file()
+
+
+def rating_file(name_or_path: str | Path, progress: bool) -> AbstractContextManager[Source]:
+    """The file that `load` reads, which may lie in an open archive."""
+    return _member(_locate(name_or_path, progress), RATING_FILES, "rating")
 
 
 def load_items(name_or_path: str | Path, *, progress: bool = False) -> pd.DataFrame:

@@ -1,7 +1,5 @@
 """Decide which column plays which role."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from shieldrec.files.names import Vocabulary, matches
@@ -67,7 +65,7 @@ def listing(table: Table) -> str:
 
 def how_to_name(role: str) -> str:
     flag = f" (--{role}-column)" if role in ("user", "item", "rating", "timestamp") else ""
-    return f"Head the column {role!r}, or give its name or its position from 1 with {role}={flag}."
+    return f"Head the column {role!r}. Or give its name, or its position from 1, with {role}={flag}."
 
 
 def describe_columns(table: Table, found: Mapping[str, int]) -> str:

@@ -1,7 +1,5 @@
 """Dates as people write them."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections.abc import Callable
@@ -15,11 +13,12 @@ from shieldrec.files.ids import mask_of
 
 Refuse = Callable[[np.ndarray, str], None]
 
-_YEAR_LAST = r"^(\d\d?)[-/. ]+(\d\d?)[-/., ]+(\d{4}|\d\d)(,? .*|T.*)?$"
+_YEAR_LAST = r"^(\d\d?)[-/. ]+(\d\d?)[-/., ]+(\d{4}|\d\d),? ?$"
 _CLOCK = (
     r"(?:T|,? (?:AT )?)(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
     r"(?: ?(?P<half>[AP]M))?(?: ?(?:GMT|UTC|Z))?"
-    r"(?: ?(?P<sign>[-+])(?P<zone_hours>[01]?\d):?(?P<zone_minutes>[0-5]\d)?)?(?: \(.*\)|\b)"
+    r"(?: ?(?P<sign>[-+])(?P<zone_hours>[01]?\d):?(?P<zone_minutes>[0-5]\d)?"
+    r"(?: [A-Z]{1,3}[SDEM]T$| UTC$| [-+]\d+$)?)?(?: \(.*\)|\b)"  # a zone's name after its offset adds nothing
 )
 _MONTH = r"(\b|\d)(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 # The last resort, dateutil, would fill a missing year or day in from the clock.
@@ -35,12 +34,12 @@ def spelled_dates(texts: pa.Array, time_format: str | None, refuse: Refuse) -> n
     # A log has few distinct days, however many moments: only those go through the slow parsers.
     encoded = pc.replace_substring_regex(texts, _CLOCK, "", max_replacements=1).dictionary_encode()
     day_of, days = encoded.indices.to_numpy(), encoded.dictionary
-    days = _year_first(days, time_format, lambda bad, problem: refuse(bad[day_of], problem))
+    seconds = _year_last(days, time_format, lambda bad, problem: refuse(bad[day_of], problem))
     # Names such as CST and IST each stand for several zones.
     zoned = mask_of(days, r"\b[a-z]{1,3}[sdem]t\b") & ~mask_of(days, "august")
     refuse(zoned[day_of], "whose zone has no certain meaning. Write an offset like +01:00, or give a pattern")
-    spellings, seconds = days.to_pandas(), np.full(len(days), np.nan)
-    whole = mask_of(days, _WHOLE_DATE) & ~mask_of(days, ".{40}")
+    spellings = days.to_pandas()
+    whole = mask_of(days, _WHOLE_DATE) & ~mask_of(days, ".{40}") & np.isnan(seconds)
     seconds[whole] = _parse(spellings[whole], "ISO8601")
     worded = whole & np.isnan(seconds) & mask_of(days, _MONTH)
     midnights = _parse(spellings[worded], "mixed")
@@ -49,9 +48,8 @@ def spelled_dates(texts: pa.Array, time_format: str | None, refuse: Refuse) -> n
 
 
 def to_seconds(dates: pd.Series) -> np.ndarray:
-    return (dates.dt.tz_localize(None).to_numpy("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(
-        1, "s"
-    )
+    moments = dates.dt.tz_localize(None).to_numpy("datetime64[us]")
+    return (moments - np.datetime64(0, "us")) / np.timedelta64(1, "s")
 
 
 def _parse(spellings: pd.Series, pattern: str) -> np.ndarray:
@@ -62,34 +60,22 @@ def _parse(spellings: pd.Series, pattern: str) -> np.ndarray:
         return np.full(len(spellings), np.nan)
 
 
-def _year_first(texts: pa.Array, order: str | None, refuse: Refuse) -> pa.Array:
-    """Turn 31/12/2020 and 12/31/2020 into 2020-12-31. One row that can be read only one way settles all."""
-    year_last = mask_of(texts, _YEAR_LAST)
-    if not year_last.any():
-        return texts
-    first, second = (
-        pc.replace_substring_regex(pc.if_else(year_last, texts, "0/0/00"), _YEAR_LAST, group)
-        .cast(pa.int64())
-        .to_numpy()
-        for group in (r"\1", r"\2")
-    )
+def _year_last(days: pa.Array, order: str | None, refuse: Refuse) -> np.ndarray:
+    """31/12/2020 or 12/31/20; NaN for other spellings. A row that can be read only one way settles all."""
+    plain = pc.replace_substring_regex(days, _YEAR_LAST, r"\1/\2/\3").to_pandas()
+    by_day, by_month = (np.fmax(*(_parse(plain, f"{way}/%{y}") for y in "Yy")) for way in ("%d/%m", "%m/%d"))
+    only_day, only_month = np.isnan(by_month) > np.isnan(by_day), np.isnan(by_day) > np.isnan(by_month)
     if order not in ("day-first", "month-first"):
         refuse(
-            mask_of(texts, r"^\d\d-\d\d-\d\d\b"),
+            mask_of(days, r"^\d\d-\d\d-\d\d\b"),
             "whose year may be first or last. Give a pattern like %y-%m-%d",
         )
-        if (first > 12).any() == (second > 12).any():
-            either = (first != second) & ((second > 12) | ~(second > 12).any())
+        if only_day.any() == only_month.any():
+            either = only_month if only_month.any() else np.abs(by_day - by_month) > 0
             refuse(either, "and the file does not settle which is the day. Give day-first or month-first")
-        order = "day-first" if (first > 12).any() else "month-first"
-    month = second if order == "day-first" else first
-    refuse(month > 12, f"which cannot be {order}. Mend it, or give the other order")
-    turned = pc.replace_substring_regex(
-        texts, _YEAR_LAST, r"\3-\2-\1\4" if order == "day-first" else r"\3-\1-\2\4"
-    )
-    for years, century in ((r"^([0-6]\d-)", "20"), (r"^([7-9]\d-)", "19")):
-        turned = pc.replace_substring_regex(turned, years, century + r"\1")
-    return pc.if_else(year_last, turned, texts)
+        order = "day-first" if only_day.any() else "month-first"
+    refuse(only_month if order == "day-first" else only_day, f"which cannot be {order}. Give the other order")
+    return by_day if order == "day-first" else by_month
 
 
 def _since_midnight(texts: pa.Array) -> np.ndarray:

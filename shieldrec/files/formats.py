@@ -1,12 +1,12 @@
 """Open any kind of file as a table."""
 
-from __future__ import annotations
-
 import csv
 import io
 import json
 import warnings
+import zipfile
 from contextlib import suppress
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -14,9 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shieldrec.errors import InputError
-from shieldrec.files.delimited import parse_text
+from shieldrec.files.delimited import check_width, parse_text
 from shieldrec.files.names import Vocabulary
-from shieldrec.files.source import Source, read_bytes, to_utf8
+from shieldrec.files.source import Source, check_size, read_bytes, to_utf8
 from shieldrec.files.table import Form, Table, shorten
 
 EXACT_INTEGERS = 2**53
@@ -28,7 +28,12 @@ def open_table(path: Source, vocabulary: Vocabulary, **form: Unpack[Form]) -> Ta
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     if form.get("decimal") not in (None, ".", ","):
         raise InputError(f"decimal is {form['decimal']!r}: give '.' or ','.")
-    table = _open(path, vocabulary, form)
+    try:
+        table = _open(path, vocabulary, form)
+    except MemoryError:
+        raise InputError(
+            f"{path} does not fit in memory once unpacked. Use a larger machine or a cluster."
+        ) from None
     if not len(table):
         raise table.error("there are no rows of data. Check the export.")
     table.decimal = form.get("decimal")
@@ -45,9 +50,8 @@ def _open(path: Source, vocabulary: Vocabulary, form: Form) -> Table:
     if suffix in (".xls", ".ods", ".xlsb", ".numbers"):
         raise InputError(f"{source}: {suffix} files are not read. Save it as xlsx or CSV.")
     if suffix in (".xlsx", ".xlsm"):
-        return parse_text(
-            _sheet(data, source, form.get("sheet")), source, vocabulary, ",", form.get("header")
-        )
+        text = _sheet(data, source, form.get("sheet"))
+        return parse_text(text, source, vocabulary, form | {"separator": ",", "quoted": True})
     data = to_utf8(data, source, form.get("encoding") or "utf-8")
     if not data or data.isspace():
         raise InputError(f"{source} is empty. Check the export.")
@@ -55,7 +59,7 @@ def _open(path: Source, vocabulary: Vocabulary, form: Form) -> Table:
         raise InputError(f"{source} is a matrix. Give scipy.io.mmread's result to Ratings.from_matrix.")
     if suffix in (".json", ".jsonl", ".ndjson") or data.startswith((b'{"', b"[{")):
         return _json(data, source)
-    return parse_text(data, source, vocabulary, form.get("separator"), form.get("header"))
+    return parse_text(data, source, vocabulary, form)
 
 
 def _parquet(file: Any, source: str) -> Table:
@@ -63,6 +67,8 @@ def _parquet(file: Any, source: str) -> Table:
 
     try:
         rows = pyarrow.parquet.read_table(file)
+    except MemoryError:
+        raise
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{source} cannot be read as Parquet: {error}") from error
     kept = [name for name in rows.column_names if not name.startswith("__index_level")]
@@ -73,31 +79,35 @@ def _sheet(data: bytes, source: str, name: str | None) -> bytes:
     """A worksheet as CSV, so that titles, headers and blank rows are handled in one place."""
     import openpyxl
 
-    text = io.StringIO()
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        check_size(source, sum(member.file_size for member in archive.infolist()), len(data))
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles, which do not matter here
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             for sheet in book.worksheets:
                 sheet.reset_dimensions()  # some writers state too small a range, and rows would be lost
             tables = [
-                sheet.title
+                sheet
                 for sheet in book.worksheets
-                if sheet.title == name or (name is None and any(len(row) > 1 for row in sheet.values))
+                if sheet.title == name or (name is None and any(len(_filled(row)) > 1 for row in sheet.rows))
             ]
-            rows = (
-                [[_cell_text(cell) for cell in row] for row in book[tables[0]].rows]
-                if len(tables) == 1
-                else []
-            )
+            rows = [list(map(_cell_text, _filled(row))) for row in tables[0].rows] if len(tables) == 1 else []
     except Exception as error:  # openpyxl has no error type of its own for a damaged workbook
-        raise InputError(f"{source} cannot be read as a workbook: {error}. Save it again as xlsx.") from error
+        raise InputError(
+            f"{source} cannot be read as a workbook: {error!r}. Save it again as xlsx."
+        ) from error
     if len(tables) != 1:
         raise InputError(
-            f"{source} has the sheets {book.sheetnames}. Name one with a table with sheet= (--sheet)."
+            f"{source} has the sheets {book.sheetnames}. Name the table's with sheet= (--sheet)."
         )
-    width = max(map(len, rows), default=0)
-    csv.writer(text).writerows(row + [""] * (width - len(row)) for row in rows)
+    check_width(source, width := max(map(len, rows), default=0))
+    csv.writer(text := io.StringIO()).writerows(row and row + [""] * (width - len(row)) for row in rows)
     return text.getvalue().encode()
+
+
+def _filled(row: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Up to the last value: a cell that is only formatted is no part of the table."""
+    return row[: max((at + 1 for at, cell in enumerate(row) if cell.value is not None), default=0)]
 
 
 def _cell_text(cell: Any) -> str:
@@ -115,7 +125,7 @@ def _json(data: bytes, source: str) -> Table:
     if rows is not None:
         return Table(source, rows.column_names, rows.columns, lambda row: f"record {row + 1}")
     listed = data.lstrip().startswith(b"[")
-    decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str).decode  # digits as written
+    decode = json.JSONDecoder(parse_float=Decimal).decode  # digits as written
     records: list[Any] = []
     for line, text in enumerate([data] if listed else data.splitlines()):
         try:
@@ -131,13 +141,13 @@ def _json(data: bytes, source: str) -> Table:
             raise InputError(f"{source}: {shorten(record)} is not a record. Write objects with named fields.")
     names = list(dict.fromkeys(name for record in records for name in record))
     columns = [
-        pa.chunked_array([[_json_text(row.get(name)) for row in records]], pa.string()) for name in names
+        pa.chunked_array([[json_text(row.get(name)) for row in records]], pa.string()) for name in names
     ]
     return Table(source, names, columns, lambda row: f"record {row + 1}")
 
 
 def _uniform_json_lines(data: bytes) -> pa.Table | None:
-    """Arrow's much faster reading, where each field has one type and no digit would be lost."""
+    """Arrow's much faster reading, where each field has one type and no digit or date would be changed."""
     import pyarrow.json
 
     with suppress(ValueError, AttributeError, RecursionError, pa.ArrowException):
@@ -146,13 +156,17 @@ def _uniform_json_lines(data: bytes) -> pa.Table | None:
         rows = pyarrow.json.read_json(pa.BufferReader(data), parse_options=pyarrow.json.ParseOptions(texts))
         rows.validate(full=True)
         floats = (cells for cells in rows.columns if pa.types.is_floating(cells.type))
-        if not any(
+        if "timestamp[" not in str(rows.schema.types) and not any(
             pc.any(pc.greater_equal(pc.abs(cells), float(EXACT_INTEGERS))).as_py() for cells in floats
         ):
             return rows.select([*first, *(name for name in rows.column_names if name not in first)])
     return None
 
 
-def _json_text(value: Any) -> bytes | None:
-    text = "|".join(map(str, value)) if isinstance(value, list) else str(value)
-    return None if value is None else text.encode(errors="backslashreplace")
+def json_text(value: Any) -> bytes | None:
+    """Lists, records and booleans as JSON, and any other value as its text."""
+    if isinstance(value, list | dict | bool):
+        value = json.dumps(
+            value, ensure_ascii=False, default=lambda v: float(v) if type(v) is Decimal else str(v)
+        )
+    return None if value is None else str(value).encode(errors="backslashreplace")

@@ -1,7 +1,5 @@
 """Tables of items, with their titles and genres."""
 
-from __future__ import annotations
-
 import re
 from pathlib import PurePath
 from typing import Unpack
@@ -86,6 +84,8 @@ def _listed_genres(table: Table, column: int | None) -> list[list[str]]:
         return [[str(genre) for genre in row or []] for row in cells.to_pylist()]
     texts = _texts(table, column)
     mark = next((mark for mark in "|;" if any(mark in text for text in texts)), ",")
-    return [
-        [genre.strip(" '\"") for genre in re.sub(r"^\[(.*)\]$", r"\1", text).split(mark)] for text in texts
-    ]
+    lists = (
+        re.findall(r'"([^"]*)"', text) if text[:2] == '["' else re.sub(r"^\[(.*)\]$", r"\1", text).split(mark)
+        for text in texts
+    )
+    return [[genre.strip(" '\"") for genre in row] for row in lists]

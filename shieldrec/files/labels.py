@@ -1,7 +1,5 @@
 """Tables that say one thing about each id: labels and scores."""
 
-from __future__ import annotations
-
 from typing import Unpack
 
 import numpy as np
@@ -60,7 +58,7 @@ def label_values(table: Table, column: int, fake: str | int | None) -> np.ndarra
         marked = mask_of(texts, FAKE)
         unknown = ~(missing | marked | mask_of(texts, GENUINE))
         remedy = (
-            "not 1 (fake) or 0 (genuine). Recode it, or say which value means fake with fake= (--fake-label)."
+            "not 1 (fake) or 0 (genuine). Recode it. Or name the value for fake with fake= (--fake-label)."
         )
         table.refuse(unknown[codes], column, remedy)
     else:

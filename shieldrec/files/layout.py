@@ -1,26 +1,23 @@
 """Work out the separator, the header and the title lines of a text table from its first lines."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re
+from _csv import Reader
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from string import digits
-from typing import TYPE_CHECKING
 
 from shieldrec.errors import InputError
 from shieldrec.files.names import Vocabulary, roles_named
-
-if TYPE_CHECKING:
-    from _csv import Reader
+from shieldrec.files.table import Form
 
 SEPARATORS = ("::", "\t", ";", ",", "|", " ")
 UNIT = "\x1f"  # stands in for a separator of several characters, which the parsers do not take
 SAMPLE_ROWS = 200
 TITLE_ROWS = 30
+ROW_BYTES = 2**22
 
 _FIGURES = re.compile(r"\s*[-+]?[.,]?\d[-+\d.,:/ eETZ]*").fullmatch
 _COMMENT = re.compile(r"[#%]($|[\s#%])").match
@@ -34,7 +31,7 @@ class Layout:
 
     separator: str
     width: int
-    names: list[str] | None
+    heading: list[str] | None
     skip: int
     titles: int
     regular_rows: int
@@ -52,20 +49,22 @@ def single_separator(data: bytes, separator: str) -> tuple[bytes, str]:
     return data, separator
 
 
-def split_rows(text: str, delimiter: str, strict: bool = False) -> Reader:
-    quote = "\0" if delimiter == UNIT else '"'  # no text holds NUL, so that is no quoting
+def split_rows(text: str, delimiter: str, quoted: bool, strict: bool = False) -> Reader:
+    csv.field_size_limit(max(csv.field_size_limit(), ROW_BYTES))
+    quote = '"' if quoted and delimiter != UNIT else "\0"  # no text holds NUL, so that is no quoting
     return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, quotechar=quote, strict=strict)
 
 
-def find_layout(
-    data: bytes, vocabulary: Vocabulary, separator: str | None, header: bool | None
-) -> Layout | None:
+def find_layout(data: bytes, vocabulary: Vocabulary, form: Form) -> Layout | None:
     """Of the separators that split most rows alike, the one that finds a header, or else the most columns."""
+    separator, header, quoted = form.get("separator"), form.get("header"), form.get("quoted")
     if separator is not None and (not separator or set(separator) & set('\r\n"\0')):
         raise InputError(f"separator is {separator!r}: give the text between two fields, such as ';'.")
     head = b"".join(data[: 2**20].splitlines(keepends=True)[: 5 * SAMPLE_ROWS])
     candidates = [separator] if separator else [mark for mark in SEPARATORS if _may_separate(mark, head)]
-    layouts = [found for mark in candidates if (found := _layout_with(mark, head, vocabulary, header))]
+    readings = [(mark, quoted is not False) for mark in candidates]
+    readings += [("\t", False)] * (quoted is None and "\t" in candidates)  # a stray " may hide the other rows
+    layouts = [found for way in readings if (found := _layout_with(*way, head, vocabulary, header))]
     most = max((layout.regular_rows for layout in layouts), default=0)
     return max(
         (layout for layout in layouts if layout.regular_rows >= 0.6 * most or layout.roles_named >= 3),
@@ -87,15 +86,18 @@ def _may_separate(mark: str, head: bytes) -> bool:
     return mark.encode() in head or (mark == " " and b"\t" in head)
 
 
-def _layout_with(separator: str, head: bytes, vocabulary: Vocabulary, header: bool | None) -> Layout | None:
+def _layout_with(
+    separator: str, quoted: bool, head: bytes, vocabulary: Vocabulary, header: bool | None
+) -> Layout | None:
     head, delimiter = single_separator(head, separator)
-    reader = split_rows(head.decode(errors="ignore"), delimiter)
+    reader = split_rows(head.decode(errors="ignore"), delimiter, quoted)
     rows: list[list[str]] = []
-    starts, ends, line = [], [], 0
+    written, starts, ends, line = [], [], [], 0
     with suppress(csv.Error):  # the whole file's parser will say what is wrong
         for cells in reader:
             if _filled(cells):
                 rows.append([cell.strip() for cell in cells])
+                written.append(cells)
                 starts.append(line)
                 ends.append(reader.line_num)
             line = reader.line_num
@@ -120,9 +122,8 @@ def _layout_with(separator: str, head: bytes, vocabulary: Vocabulary, header: bo
         header = _is_unknown_header(rows[first], rows[first + 1 :])
     if not header:
         return Layout(separator, width, None, starts[first], first, regular, 0)
-    names = [rows[first][0].lstrip("#% "), *rows[first][1:]]
-    names = names[1:] if _COMMENT(rows[first][0]) and not names[0] and len(names) > width else names
-    return Layout(separator, width, names, ends[first], first, regular, max(named))
+    marked = _COMMENT(rows[first][0]) and not rows[first][0].strip("#% ") and len(rows[first]) > width
+    return Layout(separator, width, written[first][bool(marked) :], ends[first], first, regular, max(named))
 
 
 def _filled(cells: list[str]) -> int:

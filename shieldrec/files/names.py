@@ -20,7 +20,7 @@ ITEM = (
     "(movie|product|book|artist|joke|song|track|business|article|anime|game|film|recipe|video|app|beer)id "
     "asin isbn isbn1[03] sku",
     "movie product book artist joke song track business article game film recipe video "
-    "parentasin rated items",
+    "(parent|variant)(asin|sku|itemid|productid) rated items",
     "title (item|movie|product|book)(title|name)",
 )
 TIME = (
@@ -42,11 +42,30 @@ RATINGS: Vocabulary = {
         "ratings overall stars? (star|book|user|review|movie|product|item)rating ratingvalue",
         f"(review)?score rate grade vote {COUNTS}",
         "value weight preference liked?",
+        "rating(val|num|score) my(rating|score)",
     ),
     "timestamp": TIME,
 }
-# Numeric columns that are known not to be ratings: a saved index, a row's own id, a label.
-NOT_RATINGS = " ".join(("(unnamed0|index|level0|.*id|rank|campaign|flagged)?", *LABEL))
+# Columns that never say what the user thought of the item: a saved index, an id, an order, a label for fakes.
+NOT_RATINGS = (
+    "(unnamed0|index|level0|.*id|rank|pos(ition)?|seq(uence)?|split|fold|campaign|attack|flagged|filtered)? "
+    + LABEL[1]
+)
+# Nor do words under these names.
+CONTEXT = (
+    ".*(country|region|city|store|shop|zone|lang|locale|currency|device|platform|browser|agent|session).* "
+    ".*(channel|source|referrer|category|genre|brand|colou?r|size|payment|title|name|url).* "
+    "os ip set page (week)?day month notes? remarks?"
+)
+# Dates of something other than the row.
+OTHER_DATES = ".*(release|birth|dob|publi|regist|signup|join|since|expir|export|account).*"
+# The values of an event column that all show interest in the item, in lower case and without punctuation.
+INTEREST = (
+    "(page|item|product|detail|add(ed)?(to)?|begin)?(view|pv|visit|click|open|read|play|listen|watch|stream|"
+    "download|install|search|cart|basket|wish(list)?|save|bookmark|fav(ou?rite)?|collect|star|like|love|"
+    "follow|subscribe|share|forward|comment|review|checkout|order|buy|bought|purchase|transaction|rent|"
+    "apply|checkin|detail)(s|e?d|red)?(item|page|product|details?|created|add)?"
+)
 LABELS: Vocabulary = {"id": ID, "label": LABEL}
 SCORES: Vocabulary = {"id": ID, "score": ("score", "evidence suspicion probability")}
 ITEMS: Vocabulary = {

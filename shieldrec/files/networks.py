@@ -1,19 +1,17 @@
 """The tables of a social network: links, forwards and account profiles."""
 
-from __future__ import annotations
-
 from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
+from shieldrec.files.column_contents import Sample
 from shieldrec.files.columns import Column, describe_columns, find_columns, named_columns, spare_columns
 from shieldrec.files.formats import open_table
 from shieldrec.files.ids import distinct_texts, ids, mask_of
 from shieldrec.files.labels import label_values
 from shieldrec.files.names import EDGES, FORWARDS, PROFILES
 from shieldrec.files.numbers import MISSING, numbers, try_numbers
-from shieldrec.files.rating_columns import column_kind
 from shieldrec.files.source import Source
 from shieldrec.files.table import Form, Table
 from shieldrec.files.times import times
@@ -32,7 +30,7 @@ def read_edges(
     table = open_table(path, EDGES, **form)
     found = find_columns(table, EDGES, {"source": source, "target": target}, needed=2)
     for at in spare_columns(table, found)[:2] if table.names is None else ():
-        if (kind := column_kind(table, at)) != "text":
+        if (kind := Sample(table).kind(at)) not in ("text", "event"):
             found.setdefault("time" if kind in ("time", "date") else "weight", at)
     columns: dict[str, Any] = {role: ids(table, found[role]) for role in ("source", "target")}
     if "weight" in found:

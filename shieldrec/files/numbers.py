@@ -1,7 +1,5 @@
 """Columns of numbers, with either decimal mark."""
 
-from __future__ import annotations
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,6 +10,9 @@ from shieldrec.files.table import Table
 MISSING = r"^(|na|n/a|#n/a|<na>|nan|nat|null|none|\\n|-|\?)$"
 _GAP = "[ '\u2019\u00a0\u202f]"
 _NUMBER = r"^[-+]?((\d+|[1-9]\d{{0,2}}(([{group}]|{gap})\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)(e[-+]?\d+)?$"
+_FOR = r"^((thumbs?[-_ ]?)?up|upvote|liked?|yes|y|positive|pos|good|recommended|\x{1F44D})$"
+_AGAINST = r"^((thumbs?[-_ ]?)?down|downvote|disliked?|no|n|negative|neg|bad|not recommended|\x{1F44E})$"
+_STARS = r"(?i)^(\d+(?:\.\d+)?) ?(?:(?:/|out of|of) ?\d+)?[ -]?(?:stars?|points?|%)?$"
 
 
 def plain_numbers(table: Table, column: int) -> np.ndarray | None:
@@ -47,6 +48,15 @@ def spelled_numbers(texts: pa.Array, mark: str) -> np.ndarray:
     valid = mask_of(texts, _NUMBER.format(mark=mark, group=group, gap=_GAP))
     plain = pc.replace_substring(pc.replace_substring_regex(texts, f"[{group}]|{_GAP}", ""), mark, ".")
     return pc.if_else(valid, plain, "nan").cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def worded_ratings(texts: pa.Array) -> np.ndarray:
+    """4 for "4 stars", "4/5" or four star signs, 1 for "up" or "like" and 0 for their opposites; else NaN."""
+    signs = pc.count_substring_regex(texts, "[\u2605\u2b50]").to_numpy()
+    kinds = [mask_of(texts, pattern) for pattern in (_FOR, _AGAINST, "^[\u2605\u2606\u2b50\ufe0f]+$")]
+    return np.select(
+        kinds, [1, 0, signs], spelled_numbers(pc.replace_substring_regex(texts, _STARS, r"\1"), ".")
+    )
 
 
 def try_numbers(table: Table, column: int) -> tuple[np.ndarray, np.ndarray]:

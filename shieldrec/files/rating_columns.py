@@ -1,65 +1,110 @@
 """Find the user, item, rating and time of a rating table, and refuse to guess."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from dataclasses import replace
+from itertools import product
+from typing import Any
 
-import numpy as np
-
+from shieldrec.errors import InputError
+from shieldrec.files.column_contents import Sample
 from shieldrec.files.columns import Column, how_to_name, listing, named_columns, spare_columns
-from shieldrec.files.ids import distinct_texts, mask_of
-from shieldrec.files.names import NOT_RATINGS, RATINGS, TIME, matches
-from shieldrec.files.numbers import try_numbers
-from shieldrec.files.table import Table
+from shieldrec.files.names import ITEM, NOT_RATINGS, RATINGS, TIME, USER, matches
+from shieldrec.files.table import Table, shorten
+from shieldrec.files.trimmings import is_empty
 
-SAMPLE_ROWS = 20_000
-_DATED = (
-    r"^\d\d?[-/. ]\d\d?[-/., ]+\d\d(\d\d)?( |$)|^\d{4}[-/.]\d\d?[-/.]\d\d?([T ]|$)|^\d{8}T\d"
-    r"|^([a-z]+,? )?(\d\d?[- ][a-z]{3,9}|[a-z]{3,9}\.? +\d\d?)[-, ]+\d\d"
+NONE = {
+    "rating": "If every row simply shows interest, give rating=False (--rating-column none).",
+    "timestamp": "If the rows have no time, give timestamp=False (--timestamp-column none).",
+}
+CLICKS = "If 0 means no interaction, add unrated=0 and implicit=True (--unrated 0 --implicit)."
+POSITIONS = (
+    "Add a header. Or give the positions, from 1, with user=, item=, rating= and timestamp= (--user-column, "
+    "--item-column, --rating-column, --timestamp-column), and False (none) for a column that is not there."
 )
-NO_RATING = "If there are no ratings, give rating=False (--rating-column none)."
+RATED = ".*(rating|stars).* overall"
+# Names that could mean the same role, other than its own, which settles the matter.
+RIVALS = {"user": USER[2], "item": " ".join(ITEM[1:4]).removesuffix(" rated items")}
 
 
-def rating_columns(table: Table, chosen: Mapping[str, Column]) -> dict[str, int]:
-    found = named_columns(table, RATINGS, chosen)
-    if table.names and "timestamp" in found and chosen.get("timestamp") is None:
-        certain = matches(table.names[found["timestamp"]], " ".join(TIME[:3]))
-        if not certain and not _may_be_times(table, found["timestamp"]):
+def rating_columns(table: Table, options: Mapping[str, Any]) -> dict[str, int]:
+    """The position of each role's column, given the options of `read_ratings`."""
+    chosen: dict[str, Column] = {role: options.get(role) for role in RATINGS}
+    found, sample = named_columns(table, RATINGS, chosen), Sample(table)
+    if table.names and "timestamp" in found and chosen["timestamp"] is None:
+        name = table.names[found["timestamp"]]
+        if not matches(name, " ".join(TIME[:3])) and not sample.may_be_times(found["timestamp"], name):
             del found["timestamp"]  # such as watch_time, or a day of the week
-    missing = [role for role in RATINGS if role not in found and chosen.get(role) is not False]
+    missing = [role for role in RATINGS if role not in found and chosen[role] is not False]
     if "user" not in (*found, *missing) or "item" not in (*found, *missing):
         raise table.error("user and item cannot be left out. Name their columns.")
-    return _by_name(table, found, missing) if table.names else _by_position(table, found, missing)
-
-
-def _by_name(table: Table, found: dict[str, int], missing: list[str]) -> dict[str, int]:
+    if not table.names:
+        return _by_position(sample, found, missing, options.get("infer", True))
     spare = spare_columns(table, found)
     for role, other in (("user", "item"), ("item", "user")):
         if role not in found:
-            if other not in found or len(spare) != 1 or column_kind(table, spare[0]) in ("time", "date"):
+            if other not in found or len(spare) != 1 or sample.kind(spare[0]) in ("time", "date", "event"):
                 wide = " For a users-by-items grid, write one rating per row." if len(spare) > 12 else ""
-                raise table.error(f"found no {role} column among {listing(table)}. {how_to_name(role)}{wide}")
+                raise table.error(f"found no {role} column among {listing(table)}.{wide} {how_to_name(role)}")
             found[role] = spare.pop()
-    for at in spare if "rating" in missing else ():
-        if not matches((table.names or [])[at], NOT_RATINGS) and column_kind(table, at) in ("number", "flag"):
-            raise table.error(f"{table.title(at)} may be the rating. {how_to_name('rating')} {NO_RATING}")
+    if options.get("infer", True):
+        _check_spare(sample, found, {role for role, choice in chosen.items() if choice is None})
     return found
 
 
-def _by_position(table: Table, found: dict[str, int], missing: list[str]) -> dict[str, int]:
+def _check_spare(sample: Sample, found: dict[str, int], open_roles: set[str]) -> None:
+    """Leave out no column that could change what a row means. The only column of dates joins `found`."""
+    table, names = sample.table, sample.table.names or []
+
+    def ask(role: str, *rivals: int) -> InputError:
+        could = " and ".join(map(table.title, rivals[:2])) + (" could both be" if rivals[1:] else " may be")
+        return table.error(f"{could} the {role}. {how_to_name(role)} {NONE.get(role, '')}".strip())
+
+    def of_the_row(at: int) -> bool:
+        return not any(sample.follows(at, found[role]) for role in ("user", "item"))
+
+    known = " ".join((NOT_RATINGS, *RIVALS.values()))
+    spare = {at: names[at] for at in spare_columns(table, found) if not matches(names[at], known)}
+    for role, at in product(sorted(open_roles & RIVALS.keys()), spare_columns(table, found)):
+        alike = all(matches(names[column], RIVALS[role]) for column in (found[role], at))
+        if alike and not sample.one_to_one(found[role], at):
+            raise ask(role, found[role], at)
+    if "timestamp" in open_roles - found.keys():
+        clocks = [at for at, name in spare.items() if sample.holds_moments(at, name) and of_the_row(at)]
+        if len(clocks) > 1 or (clocks and sample.kind(clocks[0]) != "date"):
+            raise ask("timestamp", *clocks)
+        found.update(zip(["timestamp"], clocks, strict=False))
+    for at, name in spare.items() if "rating" in open_roles else ():
+        if "rating" in found:
+            if matches(name, RATED) and not matches(names[found["rating"]], RATED) and of_the_row(at):
+                raise ask("rating", found["rating"], at)
+        elif (values := sample.opinions(at, name)) and of_the_row(at):
+            shown = ", ".join(map(shorten, values[:6])) + ", ..." * (len(values) > 6)
+            problem = f"{table.title(at)} holds {shown}, and may be the rating or change what a row means."
+            clicks = f" {CLICKS}" if "0" in values and len(values) == 2 else ""
+            raise table.error(f"{problem} {how_to_name('rating')}{clicks} {NONE['rating']}")
+
+
+def _by_position(sample: Sample, found: dict[str, int], missing: list[str], infer: bool) -> dict[str, int]:
     """User, item, rating and time, in that order. A yes-or-no column after the rating is passed over."""
+    table = sample.table
     spare = spare_columns(table, found)
+    if len(table.columns) > 4 and all(is_empty(table.cells(at)) for at in range(1, len(table.columns), 2)):
+        spare = [at for at in spare if at % 2 == 0]  # the separator is doubled
     for role in ("user", "item"):
         if role in missing:
             if not spare:
                 raise table.error(f"found no {role} column among {listing(table)}. {how_to_name(role)}")
-            found[role] = spare.pop(0)
-            if column_kind(table, found[role]) == "date":
-                raise table.error(f"{table.title(found[role])} holds dates, not ids. {how_to_name(role)}")
-    kinds = {at: column_kind(table, at) for at in spare[:12]}
+            found[role] = at = spare.pop(0)
+            if sample.kind(at) == "date":
+                raise table.error(f"{table.title(at)} holds dates, not ids. {POSITIONS}")
+            if (
+                infer
+                and spare
+                and sample.is_category(at, ids=spare[:2] if role == "user" else [found["user"], spare[0]])
+            ):
+                raise table.error(f"{table.title(at)} holds a few words, not ids. {POSITIONS}")
+    kinds = {at: sample.kind(at) for at in spare[:12]}
     clocks = [at for at, kind in kinds.items() if kind in ("time", "date")]
-    rest = [at for at in spare if at not in clocks]
+    rest = [at for at in spare if at not in clocks and kinds.get(at) != "event"]
     if "timestamp" in missing and len(clocks) > 1:
         raise table.error(f"{len(clocks)} columns could be the time. {how_to_name('timestamp')}")
     if "timestamp" in missing and clocks:
@@ -70,38 +115,6 @@ def _by_position(table: Table, found: dict[str, int], missing: list[str]) -> dic
         rest = rest[1:]
     unexplained = [at for at in rest if kinds.get(at) != "flag" or (len(rest) > 1 and not clocks)]
     if unexplained and ("rating" in missing or ("timestamp" in missing and not clocks)):
-        raise table.error(
-            f"there is no header, and {table.title(unexplained[0])} does not fit the order user, item, "
-            "rating, time. Give the positions, from 1, with rating= and timestamp= (--rating-column, "
-            "--timestamp-column), or False (none) for a column that is not there."
-        )
+        order = "does not fit the order user, item, rating, time"
+        raise table.error(f"there is no header, and {table.title(unexplained[0])} {order}. {POSITIONS}")
     return found
-
-
-def _may_be_times(table: Table, column: int) -> bool:
-    """Anything with figures may be a date under such a name, but plain numbers must be large enough."""
-    if column_kind(table, column) == "text":
-        return not table.cells(column).type.num_fields and bool(
-            mask_of(distinct_texts(table, column)[1], r"\d").any()
-        )
-    return column_kind(table, column) in ("time", "date") or matches((table.names or [])[column], "date")
-
-
-def column_kind(table: Table, column: int) -> str:
-    """What a sample of the column looks like: a date, a time in figures, a flag, a number or text."""
-    step = -(-len(table) // SAMPLE_ROWS)
-    cells = table.cells(column).take(np.arange(0, len(table), step))
-    sample = replace(table, names=None, columns=[cells], decimal=table.decimal or ".")
-    values, bad = try_numbers(sample, 0)
-    if bad.mean() > 0.5:
-        if not cells.type.num_fields:
-            codes, texts = distinct_texts(sample, 0)
-            if mask_of(texts, _DATED)[codes].mean() > 0.5:
-                return "date"
-        values, bad = try_numbers(replace(sample, decimal=","), 0)
-    levels = np.unique(values[np.isfinite(values)])
-    if bad.mean() > 0.5 or not len(levels):
-        return "text"
-    if np.median(levels) >= 1.9e7:  # 19000101, or August 1970 in seconds
-        return "time"
-    return "flag" if np.isin(levels, (-1, 0, 1)).all() and len(levels) <= 2 else "number"

@@ -1,8 +1,7 @@
 """Ratings from a file, a frame or a matrix."""
 
-from __future__ import annotations
-
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Unpack, cast
@@ -32,26 +31,44 @@ def read_ratings(path: Source, **options: Unpack[Reading]) -> Ratings:
     result says what was read. What is ambiguous raises `InputError`, which names one of these options:
 
     user, item, rating, timestamp: a column's name or its position from 1; False if there is none.
-    scale: (low, high) or (low, high, step). By default, the smallest scale that holds the ratings.
+    scale: (low, high) or (low, high, step). By default, the range of the ratings, unless a few stray.
     implicit: True if the values are counts, False if they are ratings.
-    unrated: a value that means "not rated". Its rows are set aside, and so are those with no rating.
+    unrated: a value, or several, for "not rated". Those rows are set aside, and so are those with no rating.
+    skip_missing_ids: True to set aside the rows that lack a user or an item.
+    repeats: True to keep every row of a repeated pair, for training. A scan needs one row a pair.
+    infer: False to take the columns that have usual names, and their values, without looking at the rest.
     time_format: "s", "ms", "us", "ns", "excel", "day-first", "month-first" or a strptime pattern.
-    encoding, separator, header, decimal, sheet: how the file is written.
+    encoding, separator, header, quoted, decimal, sheet: how the file is written.
     """
-    form = cast(Form, {name: value for name, value in options.items() if name not in Meaning.__annotations__})
-    meaning = cast(Meaning, {name: value for name, value in options.items() if name not in form})
-    ratings = to_ratings(open_table(path, RATINGS, **form), **meaning)
+    ratings = read_rows(path, **options)[2]
     pa.default_memory_pool().release_unused()  # the columns of text, which were several times the result
     return ratings
 
 
-def as_ratings(data: Any) -> Ratings:
+def read_rows(path: Source, **options: Unpack[Reading]) -> tuple[Table, Ratings, Ratings]:
+    """The file's table, the user and item of each of its rows, and the result of `read_ratings`."""
+    form = cast(Form, {name: value for name, value in options.items() if name not in Meaning.__annotations__})
+    meaning = cast(Meaning, {name: value for name, value in options.items() if name not in form})
+    table = open_table(path, RATINGS, **form)
+    return table, *to_ratings(table, **meaning)
+
+
+def as_ratings(data: Any, repeats: bool = False) -> Ratings:
     """Take `Ratings`, a path, a pandas, polars or Arrow frame, or a SciPy users-by-items matrix."""
     if isinstance(data, Ratings):
         return data
-    if isinstance(data, str | os.PathLike):
-        return read_ratings(os.fspath(data))
-    return from_matrix(data) if hasattr(data, "tocoo") else from_frame(data)
+    is_path = isinstance(data, str | os.PathLike)
+    read: Any = read_ratings if is_path else from_matrix if hasattr(data, "tocoo") else from_frame
+    try:
+        return read(os.fspath(data) if is_path else data, repeats=repeats)
+    except InputError as error:
+        message, options = re.subn(r" \(--[^)]*\)", "", str(error))
+        if not options:
+            raise
+        reader = f"shieldrec.{'' if is_path else 'Ratings.'}{read.__name__}"  # our caller has no such options
+        raise InputError(
+            f"{message} Such options go to {reader}(...): pass its result as the data."
+        ) from None
 
 
 def from_frame(frame: Any, **meaning: Unpack[Meaning]) -> Ratings:
@@ -64,16 +81,10 @@ def from_frame(frame: Any, **meaning: Unpack[Meaning]) -> Ratings:
         frame = frame.to_pandas()
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     frame, index = frame.reset_index(levels) if levels else frame, frame.index
-    numbered = list(frame.columns) == list(range(frame.shape[1]))
-    table = Table(
-        "the frame",
-        None if numbered else [str(name) for name in frame.columns],
-        [cells for _, cells in frame.items()],
-        lambda row: f"row {index[row]}",
-    )
+    table = Table.of_frame("the frame", frame, lambda row: f"row {index[row]}")
     if not len(table):
         raise table.error("there are no rows. Give at least one rating.")
-    return to_ratings(table, **meaning)
+    return to_ratings(table, **meaning)[1]
 
 
 def from_matrix(
@@ -106,16 +117,8 @@ def from_matrix(
         columns["rating"] = entries.data
     if not entries.nnz:
         raise InputError("The matrix has no stored entries. Give at least one rating.")
-    table = Table(
-        "the matrix",
-        list(columns),
-        [pd.Series(cells) for cells in columns.values()],
-        lambda row: f"user {columns['user'][row]}, item {columns['item'][row]}",
-    )
-    ratings = to_ratings(table, **meaning)
-    axes = (
-        "Took rows as items and columns as users."
-        if transposed
-        else "Took rows as users and columns as items."
-    )
+    frame = pd.DataFrame(columns, copy=False)
+    table = Table.of_frame("the matrix", frame, lambda row: f"user {frame.user[row]}, item {frame.item[row]}")
+    ratings = to_ratings(table, **meaning)[1]
+    axes = "Took rows as {} and columns as {}.".format(*("users", "items")[:: -1 if transposed else 1])
     return replace(ratings, notes=(ratings.notes[0], axes, *ratings.notes[2:]))

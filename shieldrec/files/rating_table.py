@@ -1,17 +1,14 @@
 """Turn a table into `Ratings`, whether it came from a file or from memory."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TypedDict
+from typing import TypedDict, Unpack
 
 import numpy as np
 
 from shieldrec.files.columns import Column, describe_columns
 from shieldrec.files.ids import id_codes
-from shieldrec.files.numbers import numbers
 from shieldrec.files.rating_columns import rating_columns
-from shieldrec.files.rating_values import Range, find_scale, rated_rows
+from shieldrec.files.rating_values import Marks, Range, find_scale, rated_rows, rating_values
 from shieldrec.files.table import Table
 from shieldrec.files.times import times
 from shieldrec.ratings import Ratings
@@ -26,45 +23,51 @@ class Meaning(TypedDict, total=False):
     timestamp: Column
     scale: Range | None
     implicit: bool | None
-    unrated: float | None
+    unrated: Marks | None
     time_format: str | None
+    skip_missing_ids: bool
+    repeats: bool
+    infer: bool
 
 
-def to_ratings(
-    table: Table,
-    *,
-    user: Column = None,
-    item: Column = None,
-    rating: Column = None,
-    timestamp: Column = None,
-    scale: Range | None = None,
-    implicit: bool | None = None,
-    unrated: float | None = None,
-    time_format: str | None = None,
-) -> Ratings:
-    found = rating_columns(table, {"user": user, "item": item, "rating": rating, "timestamp": timestamp})
-    users, user_ids = id_codes(table, found["user"])
-    items, item_ids = id_codes(table, found["item"])
-    values = keep = seconds = found_scale = None
+def id_pairs(table: Table, found: dict[str, int], meaning: Meaning) -> tuple[Ratings, np.ndarray]:
+    """The user and item of every row, and which rows have both. The code of a missing id is -1."""
+    remedy = " Or set such rows aside with skip_missing_ids=True (--skip-missing-ids)."
+    (users, user_ids), (items, item_ids) = (
+        id_codes(table, found[role], bool(meaning.get("skip_missing_ids")), remedy)
+        for role in ("user", "item")
+    )
+    return Ratings(users, items, None, None, user_ids, item_ids, None), (users >= 0) & (items >= 0)
+
+
+def to_ratings(table: Table, **meaning: Unpack[Meaning]) -> tuple[Ratings, Ratings]:
+    """`id_pairs` of all the table's rows, and the ratings that they hold."""
+    if unknown := meaning.keys() - Meaning.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    found = rating_columns(table, meaning)
+    pairs, keep = id_pairs(table, found, meaning)
+    if not keep.any():
+        raise table.error("no row has both a user and an item. Check the export.")
+    values = seconds = scale = None
+    if not keep.all():
+        table.notes.append(f"Set aside {len(keep) - keep.sum():,} row(s) without a user or an item.")
     if "rating" in found:
-        values = numbers(table, found["rating"])
-        keep = rated_rows(table, found["rating"], values, unrated)
-        marked = values if keep is None else np.where(keep, values, np.nan)
-        found_scale = find_scale(table, found["rating"], marked, scale, implicit)
+        values = rating_values(table, found["rating"])
+        keep = rated_rows(table, found["rating"], values, meaning.get("unrated"), keep)
+        marked = values if keep.all() else np.where(keep, values, np.nan)
+        scale = find_scale(table, found["rating"], marked, meaning)
     if "timestamp" in found:
-        seconds = times(table, found["timestamp"], time_format)
+        seconds = times(table, found["timestamp"], meaning.get("time_format"))
         seconds = None if np.isnan(seconds).all() else seconds
-    ratings = Ratings(users, items, values, seconds, user_ids, item_ids, found_scale)
-    if keep is not None:
-        ratings = ratings.take(keep)
-    distinct = without_repeats(ratings)
+    ratings = replace(pairs, values=values, times=seconds, scale=scale)
+    ratings = ratings if keep.all() else ratings.take(keep)
+    distinct = ratings if meaning.get("repeats") else without_repeats(ratings)
     if repeats := len(ratings) - len(distinct):
         table.notes.append(
             f"Set aside {repeats:,} row(s) that repeat a user-item pair; kept the latest, then the highest."
         )
-    return replace(
-        distinct, notes=(_summary(distinct, table.source), describe_columns(table, found), *table.notes)
-    )
+    notes = _summary(distinct, table.source), describe_columns(table, found), *table.notes
+    return pairs, replace(distinct, notes=notes)
 
 
 def without_repeats(ratings: Ratings) -> Ratings:

@@ -1,7 +1,5 @@
 """From a path to its bytes, and from those to UTF-8."""
 
-from __future__ import annotations
-
 import lzma
 import zipfile
 import zlib
@@ -15,6 +13,8 @@ from shieldrec.errors import InputError
 Source = str | PurePath | zipfile.Path
 
 MOST_BYTES = 8 * 2**30
+MOST_EXPANSION = 1000
+BLOCK_BYTES = 2**26
 CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 
 
@@ -26,12 +26,14 @@ def read_bytes(source: Source) -> tuple[bytes, str]:
         if name.suffix == ".zip":
             with zipfile.ZipFile(str(file)) as archive:
                 return read_bytes(_only_member(archive))
+        size = file.root.getinfo(file.at).file_size if isinstance(file, zipfile.Path) else file.stat().st_size
+        check_size(source, size)
         with file.open("rb") as stream:
             if name.suffix not in (".xz", *CODECS):
-                return _read_all(stream, source), name.suffix
+                return _read_all(source, stream, size + BLOCK_BYTES), name.suffix
             codec = CODECS.get(name.suffix)
             with pa.CompressedInputStream(stream, codec) if codec else lzma.open(stream) as unpacked:
-                return _read_all(unpacked, source), PurePath(name.stem).suffix
+                return _read_all(source, unpacked, BLOCK_BYTES, stream, size), PurePath(name.stem).suffix
     except FileNotFoundError:
         raise InputError(f"{source}: there is no such file. Check the path.") from None
     except IsADirectoryError:
@@ -49,13 +51,25 @@ def _only_member(archive: zipfile.ZipFile) -> zipfile.Path:
     return zipfile.Path(archive, names[0])
 
 
-def _read_all(stream: Any, source: Source) -> bytes:
-    blocks, size = [], 0
-    while block := stream.read(2**28):
+def check_size(source: Source, size: float, packed: int = 0) -> None:
+    """Refuse `size` bytes, or their coming from a file of `packed` bytes."""
+    if size > MOST_BYTES:
+        raise InputError(
+            f"{source} holds about {size / 2**30:,.1f} GiB once unpacked, over the limit of 8 GiB. "
+            "Save it as a folder of Parquet files."
+        )
+    if packed and size > max(BLOCK_BYTES, MOST_EXPANSION * packed):
+        raise InputError(
+            f"{source} unpacks to over 1,000 times its size, which is the limit. Check what it holds."
+        )
+
+
+def _read_all(source: Source, stream: Any, step: int, raw: Any = None, packed: int = 0) -> bytes:
+    """The size is extrapolated from the share of `raw` unpacked so far, before it can fill the memory."""
+    blocks = []
+    while block := stream.read(step):
         blocks.append(block)
-        size += len(block)
-        if size > MOST_BYTES:
-            raise InputError(f"{source} is over the limit of 8 GiB. Save it as a folder of Parquet files.")
+        check_size(source, sum(map(len, blocks)) * (packed / raw.tell() if packed else 1), packed)
     return b"".join(blocks)
 
 

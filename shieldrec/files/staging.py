@@ -1,13 +1,12 @@
 """Write results so that a failed run leaves its inputs and the earlier results as they were."""
 
-from __future__ import annotations
-
 import errno
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from shieldrec.errors import InputError
@@ -28,11 +27,11 @@ def output_folder(out: str | Path, inputs: Iterable[str | Path | None] = ()) -> 
     try:
         (work / "new").mkdir()
         yield work / "new"
-        moves = {
-            file: out / file.relative_to(work / "new") for file in (work / "new").rglob("*") if file.is_file()
-        }
-        _check(moves, [Path(path).expanduser() for path in inputs if path])
-        _move_all(moves, work)
+        names = [file.relative_to(work / "new") for file in (work / "new").rglob("*") if file.is_file()]
+        for name in names:
+            _prepare(work / "new" / name, out / name, [Path(path).expanduser() for path in inputs if path])
+        with _locked(out):
+            _replace_all(names, work, out)
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             remedy = "Earlier output is intact. Free some space, or write elsewhere"
@@ -54,42 +53,72 @@ def atomic_file(path: str | Path) -> Iterator[Path]:
         yield staging / Path(path).name
 
 
-def _check(moves: dict[Path, Path], inputs: list[Path]) -> None:
-    for new, final in moves.items():
-        if final.is_dir():
-            raise InputError(
-                f"{final} is a folder, and a file must go there. Choose another place for the output."
-            )
-        if final.exists():
-            if any(
-                path.exists() and (path.samefile(final) or path.samefile(final.parent)) for path in inputs
-            ):
-                raise InputError(
-                    f"The output would replace {final}, which is an input. Choose another --out."
-                )
-            shutil.copymode(final, new)  # a result that was made private stays so
-        descriptor = os.open(new, os.O_RDWR if os.access(new, os.W_OK) else os.O_RDONLY)
-        try:
-            os.fsync(descriptor)  # a full disk may show only now
-        finally:
-            os.close(descriptor)
+def _prepare(new: Path, final: Path, inputs: list[Path]) -> None:
+    if final.is_dir():
+        raise InputError(f"{final} is a folder, and a file must go there. Choose another --out.")
+    with new.open("rb+") as file:
+        os.fsync(file)  # a full disk may show only now
+    with suppress(FileNotFoundError):
+        if final.exists() and any(
+            p.exists() and (p.samefile(final) or p.samefile(final.parent)) for p in inputs
+        ):
+            raise InputError(f"The output would replace {final}, which is an input. Choose another --out.")
+        shutil.copymode(final, new)  # a result that was made private stays so
 
 
-def _move_all(moves: dict[Path, Path], work: Path) -> None:
-    """Rename every file into place. An error or Ctrl-C midway puts the earlier ones back."""
-    if len(moves) == 1 and all(final.parent.is_dir() for final in moves.values()):
-        Path.replace(*moves.popitem())
-    steps = [(new, final, work / str(number)) for number, (new, final) in enumerate(moves.items())]
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Runs into one folder take turns. The system frees the lock of one that is killed."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):  # some network file systems have no locks
+                stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+
+
+def _replace_all(names: list[Path], work: Path, out: Path) -> None:
+    """At every instant, `out` shows the files of one run.
+
+    Each name first becomes a link through `work/shown`, which leads to the earlier files. One rename turns
+    that to the new ones, which then replace their links. Without links, all earlier files leave first.
+    """
+    side, link = "old", work / "link"
+    with suppress(OSError):
+        shutil.copymode(out, work)  # whoever may read `out` may follow the links
+        (work / "shown").symlink_to(side)
     try:
-        for new, final, earlier in steps:
-            final.parent.mkdir(parents=True, exist_ok=True)
-            with suppress(FileNotFoundError):
-                final.replace(earlier)
-            new.replace(final)
-    except BaseException:
-        for new, final, earlier in steps:
-            if os.path.lexists(earlier):
-                earlier.replace(final)
-            elif not new.exists():
-                final.unlink()
-        raise
+        for name in names if len(names) > 1 else ():
+            final, earlier = out / name, work / side / name
+            for folder in (final.parent, earlier.parent):
+                folder.mkdir(parents=True, exist_ok=True)
+            try:
+                link.symlink_to(os.path.relpath(work.resolve() / "shown" / name, final.parent.resolve()))
+                if final.exists():
+                    earlier.hardlink_to(final.resolve())
+                link.replace(final)
+            except OSError:
+                link.unlink(missing_ok=True)
+                with suppress(FileNotFoundError):
+                    final.replace(earlier)
+        if (work / "shown").is_symlink():
+            link.symlink_to("new")
+            link.replace(work / "shown")
+        side = "new"
+    finally:
+        try:
+            _move_in(names, work / side, out)
+        except KeyboardInterrupt:
+            _move_in(names, work / side, out)
+            raise
+
+
+def _move_in(names: list[Path], folder: Path, out: Path) -> None:
+    for name in names:
+        if os.path.lexists(folder / name):
+            (out / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).replace(out / name)
+        elif not (out / name).exists():
+            (out / name).unlink(missing_ok=True)  # the link for a file that the earlier run did not write

@@ -1,10 +1,8 @@
 """Columns as they were found, before they are given a meaning."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import Any, Self, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -19,13 +17,14 @@ class Form(TypedDict, total=False):
     encoding: str
     separator: str
     header: bool
+    quoted: bool
     decimal: str
     sheet: str
 
 
 @dataclass
 class Table:
-    """The columns of a file or frame. `names` is None where there is no header.
+    """The columns of a file or frame. `names` is None where there is no header, and `heading` is as written.
 
     `place` turns a row's position into words for a message, such as "line 12". `notes` collects what the
     reading did. With `commas_usual`, the file comes from a locale in which 1.234 may be a thousand and more.
@@ -38,6 +37,14 @@ class Table:
     notes: list[str] = field(default_factory=list)
     decimal: str | None = None
     commas_usual: bool = False
+    heading: list[str] | None = None
+
+    @classmethod
+    def of_frame(cls, source: str, frame: pd.DataFrame, place: Callable[[int], str]) -> Self:
+        numbered = list(frame.columns) == list(range(frame.shape[1]))
+        return cls(
+            source, None if numbered else list(map(str, frame.columns)), [c for _, c in frame.items()], place
+        )
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0

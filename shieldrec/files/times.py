@@ -1,7 +1,5 @@
 """Columns of times, as float64 seconds since 1970. A time without a zone is taken as UTC."""
 
-from __future__ import annotations
-
 import warnings
 from contextlib import suppress
 

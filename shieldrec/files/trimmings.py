@@ -1,7 +1,5 @@
 """The rows of a text table that are not data: blanks, rules, repeated headers and totals."""
 
-from __future__ import annotations
-
 import re
 from functools import reduce
 
@@ -16,6 +14,12 @@ _TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE).fullmatch
 
 def is_blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.or_(pc.equal(pc.binary_length(cells), 0), pc.ascii_is_space(cells))
+
+
+def is_empty(cells: pa.ChunkedArray) -> bool:
+    return pa.types.is_string(cells.type) and all(
+        pc.all(is_blank(part)).as_py() for part in (cells[:1], cells)
+    )
 
 
 def is_rule(row: list[str]) -> bool:
@@ -55,7 +59,7 @@ def _drop_totals(table: Table) -> None:
     if not gaps and not pc.all(pc.ascii_is_decimal(pc.ascii_trim_whitespace(above))).as_py():
         raise table.error(
             f"{table.place(len(above))}, the last, starts with {shorten(label)} and may be totals or data. "
-            "Remove it or, if it is data, move it up."
+            "If it is data, move it up; if it is totals, remove it."
         )
     table.columns = [cells[:-1] for cells in table.columns]
     table.notes.append("Set aside a row of totals below the table.")

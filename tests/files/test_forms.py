@@ -160,7 +160,9 @@ def test_a_folder_of_parquet_files_is_one_table(tmp_path):
         ("a.csv", "user,item,rating\n1,2,3\n\n4,5\n6,7,1\n", "line 4: '4,5' has 2 fields"),
         ("a.csv", "1,2\n3,4,5\n6,7,1\n8,9,2\n", "line 1"),
         ("a.csv", "user,item,rating\n1,2,3,5\n2,2,4,5\n", "header has 3 names"),
-        ("a.tsv", 'user\titem\ttext\n1\t2\t"Good\n3\t4\tbad\n5\t6\tso "so\n', "line 2: a quotation mark"),
+        ("a.csv", 'user,item,text\n1,2,"Good\n3,4,bad\n5,6,so "so\n', "line 2: a quotation mark"),
+        ("a.csv", 'user,item,text\n1,2,"Good\n3,4,bad\n5,6,12"\n', "line 2: a quotation mark takes in"),
+        ("a.txt", "7:\n1,3,2005-01-02\n2,4,2005-01-03\n", "Netflix Prize"),
         ("a.csv.gz", gzip.compress(b"1,2,3\n" * 50)[:-9], "cannot be read"),
         ("a.csv.xz", b"no", "cannot be read"),
         ("a.zip", zipped(a="1,2,3", b="1,2,3"), "holds 2 files"),
@@ -187,3 +189,63 @@ def test_a_missing_file_a_folder_and_a_file_over_the_limit(write, tmp_path, monk
     }.items():
         with pytest.raises(InputError, match=message):
             files.read_ratings(path)
+
+
+@pytest.mark.parametrize("header", ["", "user\titem\trating\n"])
+@pytest.mark.parametrize("names", [['"open', "b", 'single 12"'], ['"open', "b", "c"], ['"Al" Y', '"H"', "c"]])
+def test_a_quotation_mark_in_a_name_between_tabs_is_text(write, header, names):
+    path = write(header + text([[user, name, 4] for user, name in enumerate(names, 1)], "\t"), "a.tsv")
+    assert files.read_ratings(path).item_ids.tolist() == names
+
+
+def test_fields_between_tabs_may_still_be_quoted(write):
+    for names in (['say "hi"', "b"], ["two\nlines", "a\ttab"]):
+        content = pd.DataFrame({"user": [1, 2], "item": names}).to_csv(sep="\t", index=False)
+        assert files.read_ratings(write(content)).item_ids.tolist() == names
+
+
+def test_an_option_settles_what_quotation_marks_mean(write):
+    path = write('user,item\n1,"a\n2,b"\n')
+    assert [len(files.read_ratings(path, quoted=quoted)) for quoted in (True, False)] == [1, 2]
+
+
+def test_a_doubled_separator_makes_no_columns(write):
+    assert read("ratings", write("1\t\t7\t\t5.5\n2\t\t8\t\t3\n")) == read(
+        "ratings", write("1,7,5.5\n2,8,3\n")
+    )
+
+
+@pytest.mark.parametrize("separator", [" ", "\t", ","])
+def test_a_line_for_each_user_is_read_in_order(write, separator):
+    lists = [[0, 9, 4, 7], [1], [2, 4, 3, 8, 1, 6], [3, 5]]
+    frame = files.read_ratings(write(text(lists, separator, "\r\n") + "\n")).to_frame()
+    assert frame.astype(int).values.tolist() == [[user, item] for user, *items in lists for item in items]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "pack"), [("gz", lambda data: gzip.compress(data, 1)), ("bz2", bz2.compress)]
+)
+def test_a_file_that_unpacks_past_the_limit_is_refused_from_its_start(write, monkeypatch, suffix, pack):
+    monkeypatch.setattr("shieldrec.files.source.BLOCK_BYTES", 2**20)
+    monkeypatch.setattr("shieldrec.files.source.MOST_BYTES", 2**28)
+    path = write(pack(b"1,2,3\n" * 2**18) * 400 + b"never reached", f"a.csv.{suffix}")
+    with pytest.raises(InputError, match="limit"):
+        files.read_ratings(path)
+
+
+@pytest.mark.parametrize("cell", ["x" * 2**23, '"' + "x\n" * 2**22 + '"'], ids=["one line", "many lines"])
+def test_a_row_over_the_limit_is_named(write, cell):
+    with pytest.raises(InputError, match=r"line 3.* over the limit of 4 MiB"):
+        files.read_ratings(write(f"user,item,text\n1,2,a\n2,2,{cell}\n3,2,c\n"))
+
+
+def test_a_long_field_under_the_limit_is_read(write):
+    assert len(files.read_ratings(write('user,item,text\n1,2,a\n2,2,"' + "x\n" * 2**17 + '"\n'))) == 2
+
+
+def test_cells_that_are_only_formatted_are_no_part_of_a_sheet(write, tmp_path):
+    book = openpyxl.load_workbook(io.BytesIO(workbook(TABLES["ratings"], [])))
+    for sheet in ("S0", "S1"):
+        book[sheet]["XFD1"].number_format = "0.00"
+    book.save(tmp_path / "a.xlsx")
+    assert read("ratings", tmp_path / "a.xlsx") == read("ratings", write(text(TABLES["ratings"])))

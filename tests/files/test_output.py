@@ -1,5 +1,7 @@
 import resource
+import threading
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -46,8 +48,28 @@ def test_ctrl_c_while_writing_changes_nothing(out):
     assert contents(out) == EARLIER
 
 
+def write_run(out, text):
+    with output_folder(out) as staging:
+        for name in ("a.csv", "b.csv", "c.csv"):
+            (staging / name).write_text(text)
+
+
+def shown(out):
+    return {path.name: path.read_text() for path in out.iterdir() if path.is_file()}
+
+
+@pytest.fixture(params=[True, False], ids=["links", "no links"])
+def links(request, monkeypatch):
+    if not request.param:
+        monkeypatch.setattr(Path, "symlink_to", Mock(side_effect=PermissionError))
+    return request.param
+
+
+NEW = dict.fromkeys(("a.csv", "b.csv", "c.csv"), "new")
+
+
 @pytest.mark.parametrize("step", range(6))
-def test_ctrl_c_while_moving_puts_the_earlier_files_back(out, monkeypatch, step):
+def test_ctrl_c_while_moving_leaves_one_whole_run(out, monkeypatch, links, step):
     replace, calls = Path.replace, iter(range(100))
 
     def interrupted(path, target):
@@ -56,10 +78,35 @@ def test_ctrl_c_while_moving_puts_the_earlier_files_back(out, monkeypatch, step)
         return replace(path, target)
 
     monkeypatch.setattr(Path, "replace", interrupted)
-    with pytest.raises(KeyboardInterrupt), output_folder(out) as staging:
-        for name in ("a.csv", "b.csv", "c.csv"):
-            (staging / name).write_text("new")
-    assert contents(out) == EARLIER
+    with pytest.raises(KeyboardInterrupt):
+        write_run(out, "new")
+    assert contents(out) == (EARLIER if step < 3 + links else NEW)
+    assert not any(path.is_symlink() for path in out.iterdir())
+
+
+def test_a_kill_at_any_instant_would_leave_the_files_of_one_run(out, monkeypatch, links):
+    replace, states = Path.replace, []
+    monkeypatch.setattr(Path, "replace", lambda *paths: (replace(*paths), states.append(shown(out))))
+    write_run(out, "new")
+    assert states[-1] == NEW
+    for state in states:
+        assert any(state == run if links else state.items() <= run.items() for run in (EARLIER, NEW))
+
+
+def test_a_second_run_waits_for_the_first_to_move_its_files(out, monkeypatch):
+    replace, calls = Path.replace, iter(range(100))
+    second = threading.Thread(target=write_run, args=(out, "new"))
+
+    def overtaken(path, target):
+        if next(calls) == 5:
+            second.start()
+            second.join(0.2)
+        return replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", overtaken)
+    write_run(out, "first")
+    second.join()
+    assert contents(out) == NEW
 
 
 def test_a_disk_that_fills_up_leaves_the_earlier_output(out):
@@ -122,4 +169,6 @@ def test_what_is_written_reads_back_exactly(tmp_path_factory, suffix, rows, widt
     frame = Ratings.from_frame(frame, scale=(-10, 10)).to_frame()
     path = tmp_path_factory.getbasetemp() / f"round-trip.{suffix}"
     write_csv(frame, path) if suffix == "csv" else frame.to_parquet(path)
-    assert read_ratings(path, scale=(-10, 10)).to_frame().values.tolist() == frame.values.tolist()
+    assert (
+        read_ratings(path, scale=(-10, 10), quoted=True).to_frame().values.tolist() == frame.values.tolist()
+    )

@@ -1,6 +1,7 @@
 import argparse
 
 from shieldrec import Scale
+from shieldrec.cli.main import main
 from shieldrec.cli.reading import add_label_options, add_reading_options, load_labels, load_ratings
 
 
@@ -31,3 +32,19 @@ def test_switches(write):
     assert load_ratings(path, parse("--implicit")).scale is None
     assert load_ratings(path, parse("--rating-column none")).values is None
     assert load_labels(write("a,-1\nb,+1\n"), parse("--fake-label -1")) == {"a": 1, "b": 0}
+
+
+def test_a_command_advises_only_options_that_it_takes_for_that_file(write, tmp_path, capsys):
+    def refusal(*words):
+        assert main([*map(str, words), "--out", str(tmp_path / "out")]) == 2
+        return capsys.readouterr().err.splitlines()[-1]
+
+    ratings = write("user,item,rating\n1,2,\n", "ratings.csv")
+    assert refusal("scan", ratings).endswith("Or set such rows aside with --unrated nan.")
+    for option, content in (("--labels", "a,1,0\nb,0,1\n"), ("--evidence", "user,score\na,1\nb\nc,2\n")):
+        message = refusal("scan", ratings, option, write(content)).split("table.csv")[1]
+        assert "=" not in message and "--" not in message and "headed user," in message
+    forwards = write("message,parent,who,what,time\n1,,a,b,5\n")
+    assert refusal("social", "cascades", forwards, "--labels", write("id,label\n1,1\n", "l.csv")).endswith(
+        "Head the column 'user'."
+    )

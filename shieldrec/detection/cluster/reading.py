@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -16,13 +16,11 @@ import pyarrow as pa
 
 from shieldrec.detection.cluster.sources import Rows
 from shieldrec.errors import InputError
-from shieldrec.files.columns import Column
-from shieldrec.files.ids import id_codes
-from shieldrec.files.names import RATINGS
-from shieldrec.files.numbers import numbers
-from shieldrec.files.rating_columns import SAMPLE_ROWS, rating_columns
+from shieldrec.files.column_contents import SAMPLE_ROWS
+from shieldrec.files.rating_columns import rating_columns
 from shieldrec.files.rating_sources import Reading
-from shieldrec.files.rating_values import rated_rows
+from shieldrec.files.rating_table import id_pairs
+from shieldrec.files.rating_values import rated_rows, rating_values
 from shieldrec.files.table import Table
 from shieldrec.files.times import times
 from shieldrec.ratings import Ratings
@@ -30,12 +28,16 @@ from shieldrec.ratings import Ratings
 
 @dataclass(frozen=True, eq=False)
 class Numbered(Ratings):
-    """Ratings that know their `rows` in the source, from 0. A pair may be repeated."""
+    """Ratings that know their `rows` in the source, from 0. A pair may be repeated.
+
+    A part as it was read also has its `source`: its table, and the user and item of each row of that.
+    """
 
     rows: np.ndarray = field(kw_only=True)
+    source: tuple[Table, Ratings] | None = field(default=None, kw_only=True)
 
     def take(self, rows: np.ndarray) -> Numbered:
-        return replace(cast(Numbered, super().take(rows)), rows=self.rows[rows])
+        return replace(cast(Numbered, super().take(rows)), rows=self.rows[rows], source=None)
 
 
 class Excerpt(Table):
@@ -72,41 +74,40 @@ class Reader:
 
     @cached_property
     def columns(self) -> dict[str, int]:
-        return rating_columns(self.table, {role: cast(Column, self.options.get(role)) for role in RATINGS})
+        return rating_columns(self.table, self.options)
 
     def read(self, part: Rows, number: int) -> Numbered:
-        """Every row of part `number`. Those without a rating are still there."""
+        """Every row of part `number` that has its ids. Those without a rating are still there."""
         own = np.arange(self.starts[number], self.starts[number + 1])
         if len(part) != len(own):
             raise InputError(f"{self.name} changed while it was read. Scan a copy that stays as it is.")
         table, found = self._table(_stack([part, self.sample]), np.append(own, self.sampled)), self.columns
-        (users, user_ids), (items, item_ids) = (id_codes(table, found[role]) for role in ("user", "item"))
+        pairs, keep = id_pairs(table, found, self.options)
+        rows = np.flatnonzero(keep[: len(own)])
         values = seconds = None
         if "rating" in found:
-            values = numbers(table, found["rating"])
+            values = rating_values(table, found["rating"])
             if (unrated := self.options.get("unrated")) is None:
-                rated_rows(table, found["rating"], values, None)
-            values = np.where(values == unrated, np.nan, values)[: len(own)]
+                rated_rows(table, found["rating"], values, None, keep)
+            values = np.where(np.isin(values, [] if unrated is None else unrated), np.nan, values)[rows]
         if "timestamp" in found:
-            seconds = times(table, found["timestamp"], self.options.get("time_format"))[: len(own)]
+            seconds = times(table, found["timestamp"], self.options.get("time_format"))[rows]
+        pairs = replace(pairs, users=pairs.users[: len(own)], items=pairs.items[: len(own)])
+        ids = pairs.user_ids, pairs.item_ids
+        source = self._table(part, own), pairs
         return Numbered(
-            users[: len(own)], items[: len(own)], values, seconds, user_ids, item_ids, None, rows=own
+            pairs.users[rows], pairs.items[rows], values, seconds, *ids, None, rows=own[rows], source=source
         )
 
     def _table(self, rows: Rows, numbers: np.ndarray) -> Table:
-        names: Any
+        def place(row: int) -> str:
+            return f"row {numbers[row] + 1}"
+
         if isinstance(rows, pa.Table):
-            names, columns = rows.column_names, rows.columns
-        else:
-            numbered = list(rows.columns) == list(range(rows.shape[1]))
-            names, columns = None if numbered else list(map(str, rows.columns)), [c for _, c in rows.items()]
-        return Excerpt(
-            self.name,
-            names,
-            columns,
-            lambda row: f"row {numbers[row] + 1}",
-            decimal=self.options.get("decimal"),
-        )
+            return Excerpt(
+                self.name, rows.column_names, rows.columns, place, decimal=self.options.get("decimal")
+            )
+        return replace(Excerpt.of_frame(self.name, rows, place), decimal=self.options.get("decimal"))
 
 
 def glimpse(part: Rows, parts: int) -> tuple[int, np.ndarray, Rows]:

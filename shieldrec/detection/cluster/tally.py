@@ -46,7 +46,7 @@ def scale_of(tallies: Iterable[pd.DataFrame], reader: Reader) -> tuple[Scale | N
         notes=[f"Set aside {unrated:,} row(s) that are marked as not rated."] * bool(unrated),
     )
     rated_rows(replace(table, notes=[]), column, values, options.get("unrated"))
-    scale = find_scale(table, column, values, options.get("scale"), options.get("implicit"))
+    scale = find_scale(table, column, values, options)
     return scale, values[~np.isnan(values)], table.notes
 
 
