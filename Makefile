@@ -26,7 +26,7 @@ lint: $(VENV)/.full
 setup: $(VENV)/.full
 
 $(VENV)/.base: WANTED = -e .
-$(VENV)/.full: WANTED = -e ".[cornac,dask,dev,implicit,lenskit,social]"
+$(VENV)/.full: WANTED = -e ".[cornac,dask,dev,implicit,lenskit,lightgcn,social]"
 # LensKit needs pandas 2, so it is left out here and its tests skip.
 $(VENV_PANDAS3)/.pandas3: WANTED = -e ".[cornac,dask,dev,implicit,social]" "pandas>=3"
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from shieldrec.errors import InputError
 
@@ -13,7 +14,7 @@ SHOWN_IDS = 3
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,99})(\.0)?")
 
 
-def positions(given: Iterable[Any], ids: Any) -> np.ndarray:
+def positions(given: Any, ids: Any) -> np.ndarray:
     """The position of each of `given` among the distinct `ids`, or -1.
 
     An id matches itself or, failing that, the same id as a file or a saved detector spells it: 7, 7.0, "7"
@@ -82,24 +83,33 @@ def _fraction(one: Any) -> float:
     return float(one) if re.fullmatch(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?", str(one)) else np.nan
 
 
-def id_column(frame: Any, role: str, name: str | None) -> Any:
-    """The column `name` of a pandas or polars frame, or else the one that a scan takes for `role`."""
+def id_column(frame: Any, role: str, name: str | None = None) -> Any:
+    """The column or index level `name` of a frame, or else the one that a scan takes for `role`."""
     from shieldrec.files.names import RATINGS, matches
 
-    columns = list(frame.columns)
-    if name is None:
-        tiers = ([column for column in columns if matches(str(column), tier)] for tier in RATINGS[role])
-        found: list[Any] = next(filter(None, tiers), [])
+    columns = list(frame.column_names if isinstance(frame, pa.Table) else frame.columns)
+    levels = frame.index.names if isinstance(frame, pd.DataFrame) else ()
+    names = columns + [level for level in levels if level is not None and level not in columns]
+    if name is not None:
+        found: list[Any] = [column for column in names if column == name]
+    elif names[1:] and names == list(range(len(names))):  # without a header: user, item, rating, time
+        found = [int(role == "item")]
     else:
-        found = [column for column in columns if column == name]
+        tiers = ([column for column in names if matches(str(column), tier)] for tier in RATINGS[role])
+        found = next(filter(None, tiers), [])
     if len(found) != 1:
         fault = f"no single {role} column" if name is None else f"no single column {name!r}"
-        raise InputError(f"The frame has {fault}: name one of {columns} with {role}=.")
-    return frame[found[0]]
+        raise InputError(
+            f"The frame has {fault} among {names}: "
+            f"call it {role!r}, or give verdict.clean its name as {role}=."
+        )
+    return frame[found[0]] if found[0] in columns else frame.index.get_level_values(found[0])
 
 
 def as_index(ids: Any) -> pd.Index:
-    if hasattr(ids, "to_arrow"):  # polars: through Arrow, which makes no Python object per row
+    if isinstance(ids, pa.ChunkedArray):
+        ids = ids.to_pandas()
+    elif hasattr(ids, "to_arrow"):  # polars: through Arrow, which makes no Python object per row
         ids = ids.to_pandas(use_pyarrow_extension_array=ids.dtype.to_python() is str)
     if not hasattr(ids, "__array__"):
         ids = list(ids)

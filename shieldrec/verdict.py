@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import escape
 from typing import Any, TypeVar
 
@@ -78,8 +78,9 @@ class Verdict:
     def clean(self, data: Data, user: str | None = None, item: str | None = None) -> Data:
         """`data` less the removed ratings, in its own type and order.
 
-        `data` is `Ratings`, a pandas or polars frame, or a SciPy matrix of users by items, which keeps its
-        shape. `user` and `item` name a frame's id columns, unless they have usual names such as `userId`.
+        `data` is `Ratings`, a pandas, polars, Arrow or Dask frame, or a SciPy matrix of users by items, which
+        keeps its shape. `user` and `item` name a frame's id columns or index levels, unless they have usual
+        names such as `userId`.
         """
         rows: Any = data
         if isinstance(data, Ratings):
@@ -89,7 +90,10 @@ class Verdict:
             keep = self.keeps(cells.row, cells.col)
             kept = type(cells)((cells.data[keep], (cells.row[keep], cells.col[keep])), shape=cells.shape)
             return kept.asformat(rows.format)
-        if not hasattr(rows, "get_column") and not isinstance(data, pd.DataFrame):
+        if hasattr(rows, "map_partitions"):
+            brief = replace(self, evidence=None, positions=None)
+            return rows.map_partitions(brief.clean, user, item, meta=rows)
+        if not hasattr(rows, "__arrow_c_stream__") or not hasattr(rows, "columns"):
             kind = type(data).__name__
             raise InputError(f"Cannot clean a {kind}: give Ratings, a DataFrame or a SciPy sparse matrix.")
         keep = self.keeps(id_column(rows, "user", user), id_column(rows, "item", item))

@@ -145,3 +145,17 @@ def test_the_json_summary_is_strict_json():
     assert summary["counts"] == {"users": 4, "flagged": 1, "campaigns": 1, "dropped": 1}
     assert summary["flagged"] == [2**62 + 1]
     assert summary["campaigns"][0]["start"] is None
+
+
+@pytest.mark.parametrize("index", [["user"], ["item", "user"]])
+def test_clean_finds_ids_in_the_index(index):
+    frame = frame_of().set_index(index)
+    pd.testing.assert_frame_equal(verdict_of().clean(frame), frame.iloc[KEPT])
+
+
+@pytest.mark.parametrize("spell", [int, str])
+def test_clean_takes_a_dask_frame_indexed_by_user(spell):
+    frame = pytest.importorskip("dask.dataframe").from_pandas(frame_of(spell).set_index("user"), 3)
+    verdict = verdict_of(spell)
+    for clean in (verdict.clean(frame), frame.map_partitions(verdict.clean, meta=frame)):
+        pd.testing.assert_frame_equal(clean.compute(), frame.compute().iloc[KEPT])

@@ -2,31 +2,37 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from copy import deepcopy
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-from cornac.data import Dataset
+import pandas as pd
+from cornac.data import Dataset, SequentialDataset
 from cornac.exception import ScoreException
 from cornac.models import NextBasketRecommender, NextItemRecommender, Recommender
 
 from shieldrec.errors import InputError
 from shieldrec.files import as_ratings
 from shieldrec.hosts.cornac_data import Renumbering, modalities, select, to_dataset, to_frame
-from shieldrec.hosts.guard import Guard, Shielded
-from shieldrec.hosts.ids import KnownIds
-from shieldrec.hosts.native import native_ratings
+from shieldrec.hosts.guard import Guard
+from shieldrec.hosts.native import native_ratings, own_rows
+from shieldrec.hosts.shielded import Shielded
 from shieldrec.hosts.stand_ins import StandIns
 
 
 def wrap(model: Any, guard: Guard) -> ShieldedCornac:
-    if not isinstance(model, Recommender) or isinstance(model, NextBasketRecommender | NextItemRecommender):
+    if not isinstance(model, Recommender) or isinstance(model, NextBasketRecommender):
         raise InputError(
-            f"model is a {type(model).__name__}: give a Cornac model of users and items, such as MF or BPR. "
-            "For next-item and next-basket models, filter the log with verdict.clean(frame)."
+            f"model is a {type(model).__name__}: give a Cornac model such as MF, EASE or SASRec. "
+            "For next-basket models, filter the log with verdict.clean(frame)."
         )
-    return ShieldedCornac(model, guard)
+    if model.is_fitted:  # It would resume from its factors or, once loaded, keep them.
+        model = model.clone({"trainable": True})
+    if not model.trainable and "trainable" in model._get_init_params():
+        raise InputError("model has trainable=False, so it would not learn from the clean data: give True.")
+    return (ShieldedSequence if isinstance(model, NextItemRecommender) else ShieldedCornac)(model, guard)
 
 
 class ShieldedCornac(Shielded, Recommender):
@@ -36,58 +42,65 @@ class ShieldedCornac(Shielded, Recommender):
     `model_` has indices of its own, in its `uid_map` and `iid_map`.
     """
 
+    _renumbers = True
+    # What Cornac keeps on any model, and here describes the shield.
+    name = load_from = train_set = val_set = user_ids = item_ids = None
+    uid_map = iid_map = num_users = num_items = cast(Any, None)
+    is_fitted, trainable, ignored_attrs = False, True, ("train_set", "val_set", "test_set")
+
     def __init__(self, model: Recommender, guard: Guard) -> None:
-        Recommender.__init__(self, f"Shielded{model.name}", model.trainable, model.verbose)
-        self.model, self.guard = model, guard
-        self._new_user: dict[int, int] = {}
-        self._new_item: dict[int, int] = {}
+        super().__init__(model, guard)
+        self.name, self._new_user, self._new_item = (
+            f"Shielded{model.name}",
+            dict[int, int](),
+            dict[int, int](),
+        )
 
     def clone(self, new_params: dict[str, Any] | None = None) -> ShieldedCornac:
         """An unfitted shield, in which `new_params` are settings of the wrapped model."""
-        return ShieldedCornac(self.model.clone(new_params), self.guard)
+        return wrap(self.model.clone(new_params), self.guard)
 
     def fit(self, train_set: Any, val_set: Dataset | None = None) -> ShieldedCornac:
         """Scan and train on a `Dataset`, on `Ratings` or on a frame."""
-        if isinstance(train_set, Dataset) and type(train_set) is not Dataset:
-            raise InputError(f"train_set is a {type(train_set).__name__}: give a plain cornac.data.Dataset.")
-        native = isinstance(train_set, Dataset)
+        native, sequential = isinstance(train_set, Dataset), isinstance(self, ShieldedSequence)
+        if native and type(train_set) is not (kind := SequentialDataset if sequential else Dataset):
+            raise InputError(
+                f"train_set is a {type(train_set).__name__}: give a cornac.data.{kind.__name__}."
+            )
         ratings = native_ratings(to_frame(train_set)) if native else as_ratings(train_set)
-        train_set = train_set if native else to_dataset(ratings)
+        train_set = train_set if native else to_dataset(own_rows(train_set, ratings), sequential)
         screening, rows = self.guard.screen(ratings), to_frame(train_set)
-        keep = screening.keeps(rows["user"], rows["item"])
-        (user_rows, item_rows, _), fixed = train_set.uir_tuple, bool(modalities(train_set))
+        keep, (user_rows, item_rows, _) = screening.keeps(rows["user"], rows["item"]), train_set.uir_tuple
+        fixed = bool(modalities(train_set) or getattr(self.model, "init_params", None))
         users = Renumbering.of(train_set.uid_map, train_set.num_users, user_rows, keep, fixed)
         items = Renumbering.of(train_set.iid_map, train_set.num_items, item_rows, keep, fixed)
 
-        # A fitted model would resume from its factors.
-        model = self.model.clone() if self.model.is_fitted else deepcopy(self.model)
+        model = deepcopy(self.model)
         clean: Any = train_set if keep.all() else select(train_set, users, items, keep)
         model.fit(clean, val_set if keep.all() or val_set is None else select(val_set, users, items))
 
-        Recommender.__init__(self, self.name, self.trainable, self.verbose)  # Forgets the cached ids.
-        Recommender.fit(self, train_set, val_set)
-        self.min_rating, self.max_rating, self.global_mean = (
-            clean.min_rating,
-            clean.max_rating,
-            clean.global_mean,
-        )
-        self._record(model, screening)
-        self._users, self._items, self._filtered = users, items, not keep.all()
-        self._new_user, self._new_item = (
-            dict(enumerate(users.new.tolist())),
-            dict(enumerate(items.new.tolist())),
-        )
+        self._columns = np.unique(item_rows[keep])
+        self._record(model, screening, [train_set.item_ids[item] for item in self._columns])
+        for name in ("uid_map", "iid_map", "num_users", "num_items", "user_ids", "item_ids"):
+            setattr(self, name, getattr(train_set, name))
+        self.train_set, self.val_set, self.is_fitted = train_set, val_set, True
+        self._user_map, self._item_map, self._filtered = users, items, not keep.all()
+        self._new_user, self._new_item = (dict(enumerate(side.new.tolist())) for side in (users, items))
         self._same_items = np.array_equal(items.new, np.arange(len(items.new)))
-        self._known = KnownIds("user", ratings.user_ids)
         outsiders = np.flatnonzero(users.new < 0)
         self._stood_in = {user: row for row, user in enumerate(outsiders.tolist())}
         if len(outsiders):
             histories = train_set.csr_matrix[outsiders][:, items.old[: items.trained]]
-            self._stand_ins = StandIns(histories, clean.csr_matrix, partial(_scores, model))
+            self._stand_ins = StandIns(
+                histories, clean.csr_matrix, None if sequential else partial(_scores, model)
+            )
+        if sequential:
+            served = keep | (users.new[user_rows] < 0)
+            self._histories = pd.Series(item_rows[served]).groupby(user_rows[served]).agg(list).to_dict()
         return self
 
     def transform(self, test_set: Dataset) -> None:
-        selected = select(test_set, self._users, self._items) if self._filtered else test_set
+        selected = select(test_set, self._user_map, self._item_map) if self._filtered else test_set
         if selected is not None:
             self.model_.transform(selected)
 
@@ -95,17 +108,15 @@ class ShieldedCornac(Shielded, Recommender):
         """As Cornac's. An item rated only by flagged users is unknown, and lowest among all the scores."""
         self._require_fit()
         item = () if item_idx is None else (self._item(item_idx),)
-        if user_idx in self._stood_in:
-            scores = self._stand_ins.blend(
-                self._stood_in[user_idx],
-                lambda users: [self.model_.score(user, *item, **options) for user in users],
-            )
+
+        def score(user: int) -> Any:
+            return self.model_.score(user, *item, **options)
+
+        if (row := self._stood_in.get(user_idx)) is None:
+            scores = score(self._user(user_idx))
         else:
-            scores = self.model_.score(self._user(user_idx), *item, **options)
-        if item or self._same_items:
-            return scores
-        new = self._items.new[: self.num_items]
-        return np.where(new >= 0, scores[new], _below(scores))
+            scores = self._stand_ins.blend(row, lambda users: [score(user) for user in users])
+        return scores if item else self._in_full(scores)
 
     def rate(self, user_idx: int, item_idx: int, clipping: bool = True) -> Any:
         user, item = self._new_user.get(user_idx, -1), self._new_item.get(item_idx, -1)
@@ -120,7 +131,7 @@ class ShieldedCornac(Shielded, Recommender):
         if self._same_items:
             return self.model_.rank(self._user(user_idx), item_indices, k, **options)
         indices = np.arange(self.num_items) if item_indices is None else np.asarray(item_indices)
-        new = self._items.new[indices]
+        new = self._item_map.new[indices]
         known = new >= 0
         if not known.any():
             return Recommender.rank(self, user_idx, indices, k, **options)
@@ -129,11 +140,11 @@ class ShieldedCornac(Shielded, Recommender):
         )
         scores = np.full(len(indices), _below(known_scores))
         scores[known] = known_scores
-        return np.concatenate([self._items.old[ranked], indices[~known]]), scores
+        return np.concatenate([self._item_map.old[ranked], indices[~known]]), scores
 
     def recommend(self, user_id: Any, *arguments: Any, **options: Any) -> list[Any]:
         self._require_fit()
-        self._known.check(user_id)
+        self._users.check(user_id)
         return Recommender.recommend(self, user_id, *arguments, **options)
 
     def default_score(self) -> Any:
@@ -148,8 +159,34 @@ class ShieldedCornac(Shielded, Recommender):
             raise ScoreException(f"The item {index} has no rating in the clean training set.")
         return new
 
-    def __getattr__(self, name: str) -> Any:
-        return self._setting(name)
+    def _in_full(self, scores: np.ndarray) -> np.ndarray:
+        """The trained copy's `scores` for all items, by the indices of the full training set."""
+        if self._same_items:
+            return scores
+        new = self._item_map.new[: self.num_items]
+        return np.where(new >= 0, np.ravel(scores)[new], _below(scores))
+
+    def _scorer(self, user_ids: pd.Index) -> Callable[[np.ndarray], np.ndarray]:
+        def scores(user: Any) -> np.ndarray:
+            known = user in self.uid_map
+            return _scores(self, self.uid_map[user], self._columns) if known else self._columns * np.nan
+
+        return lambda rows: np.array([scores(user) for user in user_ids[rows]])
+
+
+class ShieldedSequence(ShieldedCornac, NextItemRecommender):
+    """A next-item model. It scores from a history, so flagged users need little more than their own."""
+
+    rank = Recommender.rank
+
+    def score(self, user_idx: int, history_items: Any = None, **options: Any) -> Any:  # type: ignore[override]
+        """As Cornac's. The history defaults to the user's rows in the training set."""
+        self._require_fit()
+        history = self._histories.get(user_idx, []) if history_items is None else history_items
+        known = [new for item in history if (new := self._new_item.get(item, -1)) >= 0]
+        row = self._stood_in.get(user_idx)
+        user = self._user(user_idx) if row is None else self._stand_ins.users[row, 0]
+        return self._in_full(self.model_.score(user, history_items=known, **options))
 
 
 def _scores(model: Recommender, user: int, items: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from copy import copy, deepcopy
 from typing import Any
 
@@ -13,8 +14,9 @@ from scipy.sparse import csr_matrix, issparse
 
 from shieldrec.errors import InputError
 from shieldrec.files import as_ratings
-from shieldrec.hosts.guard import Guard, Shielded
-from shieldrec.hosts.native import native_ratings
+from shieldrec.hosts.guard import Guard
+from shieldrec.hosts.native import native_ratings, own_rows
+from shieldrec.hosts.shielded import Shielded
 from shieldrec.hosts.stand_ins import StandIns
 
 
@@ -34,17 +36,17 @@ class ShieldedImplicit(Shielded, RecommenderBase):
     `user_ids_` and `item_ids_` name the rows and columns, which matters after a fit on `Ratings` or a frame.
     """
 
-    def __init__(self, model: RecommenderBase, guard: Guard) -> None:
-        self.model, self.guard = model, guard
+    user_ids_: Any = None
+    item_ids_: Any = None
 
     def fit(self, user_items: Any, show_progress: bool = False, callback: Any = None) -> ShieldedImplicit:
         """Scan and train on a sparse matrix of users by items, on `Ratings` or on a frame."""
-        ratings = None if issparse(user_items) else as_ratings(user_items)
-        if ratings is None:
-            matrix = csr_matrix(user_items)
+        if issparse(user_items):
+            ratings, matrix = None, csr_matrix(user_items)
             user_ids, item_ids = map(pd.RangeIndex, matrix.shape)
         else:
-            matrix, user_ids, item_ids = ratings.to_matrix(), ratings.user_ids, ratings.item_ids
+            own = own_rows(user_items, ratings := as_ratings(user_items))
+            matrix, user_ids, item_ids = own.to_matrix(), own.user_ids, own.item_ids
         cells = matrix.tocoo()
         rows = pd.DataFrame({"user": user_ids[cells.row], "item": item_ids[cells.col], "rating": cells.data})
         screening = self.guard.screen(native_ratings(rows, weights=True) if ratings is None else ratings)
@@ -57,10 +59,12 @@ class ShieldedImplicit(Shielded, RecommenderBase):
         if hasattr(model, "user_factors"):
             model.user_factors = model.item_factors = None  # Or it would resume from an unscanned fit.
         model.fit(clean, show_progress=show_progress, callback=callback)
-        self._record(model, screening)
+        self._columns = np.unique(clean.indices)
+        self._record(model, screening, item_ids[self._columns])
         self.user_ids_, self.item_ids_ = user_ids, item_ids
         self._outsiders = np.flatnonzero((np.diff(starts) == 0) & (np.diff(matrix.indptr) > 0))
         self._serving = _fold_in(model, self._outsiders, matrix, clean)
+        self._histories = clean + matrix.multiply(np.diff(starts)[:, None] == 0).tocsr()
         return self
 
     def recommend(self, userid: Any, user_items: Any, *arguments: Any, **options: Any) -> Any:
@@ -73,6 +77,10 @@ class ShieldedImplicit(Shielded, RecommenderBase):
         self._check("userid", userid)
         if len(self._outsiders) and users is not None:
             users = np.setdiff1d(users, self._outsiders)
+            if not len(users):
+                return np.empty((*np.shape(userid), 0), np.int32), np.empty(
+                    (*np.shape(userid), 0), np.float32
+                )
         elif len(self._outsiders):
             filter_users = [*self._outsiders, *(() if filter_users is None else filter_users)]
         return self._serving.similar_users(userid, N, filter_users, users)
@@ -82,8 +90,15 @@ class ShieldedImplicit(Shielded, RecommenderBase):
         self._check("itemid", itemid)
         return self.model_.similar_items(itemid, *arguments, **options)
 
-    def partial_fit_items(self, itemids: Any, item_users: Any) -> None:
-        raise InputError("partial_fit_items would learn from interactions that were not scanned: fit again.")
+    def recalculate_item(self, itemid: Any, item_users: Any) -> Any:
+        """As implicit's, from the trained users alone."""
+        self._check("itemid", itemid)
+        return self.model_.recalculate_item(itemid, item_users)
+
+    def partial_fit_users(self, userids: Any, user_items: Any) -> None:
+        """As implicit's. It needs no scan, since it changes nobody else's results."""
+        self._check("userid", userids)
+        self._serving.partial_fit_users(userids, user_items)
 
     def save(self, file: Any) -> None:
         """Save a native model, with flagged users folded in, for its own class's `load`."""
@@ -98,11 +113,19 @@ class ShieldedImplicit(Shielded, RecommenderBase):
                 f"look them up with .{name[:4]}_ids_.get_indexer([...])."
             )
 
-    def __getattr__(self, name: str) -> Any:
-        about_users = name in ("user_factors", "user_norms", "partial_fit_users", "recommend_all", "to_gpu")
-        return (
-            getattr(self._serving, name) if about_users and "_serving" in vars(self) else self._forward(name)
-        )
+    def _scorer(self, user_ids: pd.Index) -> Callable[[np.ndarray], np.ndarray]:
+        model = self._serving.to_cpu() if hasattr(self._serving, "to_cpu") else self._serving
+        users = self.user_ids_.get_indexer(user_ids)
+
+        def block(rows: np.ndarray) -> np.ndarray:
+            if hasattr(model, "similarity"):  # It has no opinion on an item that is like none in the history.
+                scores = (self._histories[users[rows]] @ model.similarity).toarray()
+                scores[scores == 0] = np.nan
+            else:
+                scores = model.user_factors[users[rows]] @ model.item_factors.T
+            return np.where(users[rows, None] >= 0, scores[:, self._columns], np.nan)
+
+        return block
 
 
 def _fold_in(model: Any, outsiders: np.ndarray, matrix: csr_matrix, clean: csr_matrix) -> Any:
@@ -113,6 +136,7 @@ def _fold_in(model: Any, outsiders: np.ndarray, matrix: csr_matrix, clean: csr_m
     factors = serving.user_factors.copy()
     if isinstance(serving, AlternatingLeastSquares):
         factors[outsiders] = serving.recalculate_user(outsiders, matrix[outsiders])
+        serving._XtX = serving.XtX
     else:
         stand_ins = StandIns(matrix[outsiders], clean)
         factors[outsiders] = np.einsum("us,usf->uf", stand_ins.weights, factors[stand_ins.users])

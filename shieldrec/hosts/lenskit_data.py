@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -11,9 +13,13 @@ from lenskit.data.container import DataContainer
 from shieldrec.ratings import Ratings
 
 
-def to_dataset(ratings: Ratings) -> Dataset:
-    """`ratings` as a LensKit `Dataset`."""
-    return from_interactions_df(ratings.to_frame())
+def to_dataset(ratings: Ratings, source: Any = None) -> Dataset:
+    """`ratings` as a LensKit `Dataset`, with the times and other typed columns of their `source` frame."""
+    frame = ratings.to_frame().rename(columns={"user": "user_id", "item": "item_id"})
+    if isinstance(source, pd.DataFrame) and len(source) == len(frame):
+        own = source.select_dtypes(exclude=["object", "string"]).reset_index(drop=True).rename(columns=str)
+        frame = own.assign(**{name: frame[name] for name in frame if name != "timestamp" or name not in own})
+    return from_interactions_df(frame)
 
 
 def to_frame(data: Dataset) -> pd.DataFrame:

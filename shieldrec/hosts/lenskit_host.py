@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from lenskit import score
 from lenskit.basic import UserTrainingHistoryLookup
 from lenskit.data import Dataset, ItemList, QueryInput, RecQuery
-from lenskit.pipeline import Pipeline
+from lenskit.pipeline import Component, Pipeline
 from lenskit.training import Trainable, TrainingOptions
 
 from shieldrec.errors import InputError
 from shieldrec.files import as_ratings
-from shieldrec.hosts.guard import Guard, Screening, Shielded, history_matrix
-from shieldrec.hosts.ids import KnownIds
+from shieldrec.hosts.guard import Guard, Screening, history_matrix
 from shieldrec.hosts.lenskit_data import select, to_dataset, to_frame
 from shieldrec.hosts.native import native_ratings
+from shieldrec.hosts.shielded import Shielded
 from shieldrec.hosts.stand_ins import StandIns
 
 
@@ -38,31 +40,32 @@ class ShieldedPipeline(Shielded, Pipeline):
     """
 
     def __init__(self, model: Pipeline, guard: Guard) -> None:
-        vars(self).update(vars(deepcopy(model)))
-        self.model, self.guard = model, guard
-        self._users: KnownIds | None = None
+        Shielded.__init__(self, model, guard)
+        vars(self).update(vars(self.model))
 
     def train(self, data: Any, options: TrainingOptions | None = None) -> None:
         """Scan and train on a `Dataset`, on `Ratings` or on a frame."""
         options = options or TrainingOptions()
-        if self._users is not None and not options.retrain:
+        if "model_" in vars(self) and not options.retrain:
             return
         options = replace(options, retrain=True)  # A component trained earlier has seen unscanned data.
         native = isinstance(data, Dataset)
         ratings = native_ratings(to_frame(data)) if native else as_ratings(data)
-        data = data if native else to_dataset(ratings)
+        data = data if native else to_dataset(ratings, data)
         screening, rows = self.guard.screen(ratings), to_frame(data)
         keep = screening.keeps(rows["user"], rows["item"])
         # `clone` would rebuild the components from their configs, losing whatever else they hold.
         pipeline, clean = deepcopy(self.model), select(data, keep)
         pipeline.train(clean, options)
+        for name in pipeline.component_names():  # Both copies share the settings, so that an edit lasts.
+            if isinstance(component := pipeline.component(name), Component) and "config" in vars(component):
+                self.model.component(name).config = component.config
 
         outside = (~rows["user"].isin(clean.users.index) & rows["item"].isin(clean.items.index)).to_numpy()
         if outside.any():
             _serve(pipeline, select(data, keep | outside), clean, screening)
         vars(self).update(vars(pipeline))
-        self._record(pipeline, screening)
-        self._users = KnownIds("user", ratings.user_ids)
+        self._record(pipeline, screening, clean.items.index)
 
     def fit(self, data: Any, options: TrainingOptions | None = None) -> ShieldedPipeline:
         """`train`, under the name that the other shields use."""
@@ -70,10 +73,11 @@ class ShieldedPipeline(Shielded, Pipeline):
         return self
 
     def run_all(self, *nodes: Any, **inputs: Any) -> Any:
+        self._require_fit()
         query = inputs.get("query")
         user = query.user_id if isinstance(query, RecQuery) else query
         # LensKit itself converts text to numeric ids, but takes a number among text ids for a stranger.
-        if self._users is not None and isinstance(user, int | np.integer):
+        if isinstance(user, int | np.integer):
             self._users.check(user)
         return Pipeline.run_all(self, *nodes, **inputs)
 
@@ -85,6 +89,10 @@ class ShieldedPipeline(Shielded, Pipeline):
         raise InputError(
             "A modified pipeline would lose its shield: use .model.modify(), and shield the result."
         )
+
+    def _scorer(self, user_ids: pd.Index) -> Callable[[np.ndarray], np.ndarray]:
+        items = ItemList(item_ids=self._item_ids.to_numpy())
+        return lambda rows: np.array([score(self, user, items).scores() for user in user_ids[rows]])
 
 
 class StandInScorer:

@@ -41,7 +41,7 @@ class StandIns:
             self._tuned[outsider] = self._tune(outsider)
         shifts, offset = self._tuned[outsider]
         mean, deviations = _consensus(score(self.users[outsider]), self.weights[outsider])
-        return mean + shifts @ deviations + offset
+        return mean + np.tensordot(shifts, deviations, 1) + offset
 
     def _tune(self, outsider: int) -> tuple[np.ndarray, float]:
         history, weights = self._histories[outsider], self.weights[outsider]
@@ -61,7 +61,7 @@ def _consensus(scores: Any, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray
     """The stand-ins' weighted mean, and their deviations from it: zero for one without an opinion."""
     scores = np.asarray(scores, float)
     with np.errstate(invalid="ignore"):
-        mean = weights @ np.nan_to_num(scores) / (weights @ ~np.isnan(scores))
+        mean = np.tensordot(weights, np.nan_to_num(scores), 1) / np.tensordot(weights, ~np.isnan(scores), 1)
     return mean, np.nan_to_num(scores - mean)
 
 

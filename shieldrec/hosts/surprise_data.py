@@ -33,7 +33,7 @@ class TimedDataset(DatasetAutoFolds):
 
     def construct_trainset(self, raw_trainset: list[Row]) -> Trainset:
         trainset = super().construct_trainset(raw_trainset)
-        trainset.raw_rows = list(raw_trainset)
+        trainset.raw_rows, trainset.from_ratings = list(raw_trainset), True
         return trainset
 
 
@@ -73,21 +73,25 @@ def to_frame(trainset: Trainset) -> pd.DataFrame:
     return pd.DataFrame({"user": user_ids[rows.row], "item": item_ids[rows.col], "rating": rows.data})
 
 
-def select(trainset: Trainset, keep: np.ndarray) -> Trainset:
+def select(trainset: Trainset, keep: np.ndarray, renumber: bool = True) -> Trainset:
     """The trainset of the rows of `to_frame(trainset)` that `keep` marks.
 
     Seeded algorithms depend on the order of ids and rows, so it is kept as far as `trainset` records it.
+    Unless it may `renumber`, users and items without rows keep their inner ids.
     """
     if keep.all():
         return trainset
-    if hasattr(trainset, "raw_rows"):
+    if renumber and hasattr(trainset, "raw_rows"):
         rows = list(compress(trainset.raw_rows, keep))
         return Dataset(Reader(rating_scale=trainset.rating_scale)).construct_trainset(rows)
 
-    pairs = stack(trainset.ur, trainset.all_users(), trainset.n_items).tocoo()
-    removed = set(zip(pairs.row[~keep].tolist(), pairs.col[~keep].tolist(), strict=True))
-    users = {old: new for new, old in enumerate(np.unique(pairs.row[keep]).tolist())}
-    items = {old: new for new, old in enumerate(np.unique(pairs.col[keep]).tolist())}
+    frame, (user_ids, item_ids) = to_frame(trainset), raw_ids(trainset)
+    pairs = np.array([user_ids.get_indexer(frame["user"]), item_ids.get_indexer(frame["item"])])
+    removed, numbered = (
+        set(zip(*pairs[:, ~keep].tolist(), strict=True)),
+        pairs[:, keep] if renumber else pairs,
+    )
+    users, items = ({old: new for new, old in enumerate(np.unique(side).tolist())} for side in numbered)
     by_user = {users[u]: [(items[i], r) for i, r in trainset.ur[u] if (u, i) not in removed] for u in users}
     by_item = {items[i]: [(users[u], r) for u, r in trainset.ir[i] if (u, i) not in removed] for i in items}
     return Trainset(

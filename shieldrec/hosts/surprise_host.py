@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from copy import deepcopy
+from collections.abc import Callable
+from copy import copy, deepcopy
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,16 +15,13 @@ from surprise import AlgoBase, Dataset, Prediction, Trainset
 from shieldrec.errors import InputError
 from shieldrec.files import as_ratings
 from shieldrec.hosts import surprise_data
-from shieldrec.hosts.guard import Guard, Shielded, history_matrix
-from shieldrec.hosts.ids import KnownIds
-from shieldrec.hosts.native import stated_ratings
+from shieldrec.hosts.guard import Guard, history_matrix
+from shieldrec.hosts.native import NO_TIMES, own_rows, stated_ratings
+from shieldrec.hosts.shielded import Shielded, recommend
 from shieldrec.hosts.stand_ins import StandIns
 from shieldrec.hosts.surprise_folding import can_fold, fold_in
 from shieldrec.hosts.surprise_scores import estimates, scorer
-from shieldrec.ranking import recommendations
 from shieldrec.ratings import Ratings
-
-NO_TIMES = "This Surprise trainset has no times. Ratings.to_surprise() gives a Dataset whose folds keep them."
 
 
 def wrap(model: Any, guard: Guard) -> ShieldedAlgo:
@@ -39,29 +37,19 @@ class ShieldedAlgo(Shielded, AlgoBase):
     this object refer to it. The fitted arrays of `model_` follow the inner ids of `model_.trainset`.
     """
 
-    def __init__(self, model: AlgoBase, guard: Guard) -> None:
-        self.model, self.guard = model, guard
-        self.sim_options = deepcopy(getattr(model, "sim_options", {}))
-        self.bsl_options = deepcopy(getattr(model, "bsl_options", {}))
-        self._served: frozenset[Any] = frozenset()
+    trainset: Any = None
+    recommend = recommend
+    _renumbers, _settings, _served = True, frozenset({"sim_options", "bsl_options"}), frozenset[Any]()
 
     def fit(self, trainset: Any) -> ShieldedAlgo:
         """Scan and train on a `Trainset`, a `Dataset`, `Ratings` or a frame."""
         trainset, ratings, rows = _training_data(trainset)
         screening = self.guard.screen(ratings)
-        if ratings.times is None and not hasattr(trainset, "raw_rows"):
-            verdict = replace(screening.verdict, notes=(*screening.verdict.notes, NO_TIMES))
-            screening = replace(screening, verdict=verdict)
-        clean = surprise_data.select(trainset, screening.keeps(rows["user"], rows["item"]))
-        model = deepcopy(self.model)
-        model.fit(clean)
-        clean = model.trainset
-
-        self.trainset, self._ratings = trainset, ratings
-        self._record(model, screening)
-        self._item_ids = surprise_data.raw_ids(clean)[1]
-        self._users, self._items = KnownIds("user", ratings.user_ids), KnownIds("item", ratings.item_ids)
-        self._serve(clean, screening.outsiders())
+        keep, model = screening.keeps(rows["user"], rows["item"]), deepcopy(self.model)
+        model.fit(surprise_data.select(trainset, keep))
+        self.trainset, self._keep = trainset, keep
+        self._record(model, screening, surprise_data.raw_ids(model.trainset)[1])
+        self._serve(model.trainset, screening.outsiders())
         return self
 
     def _serve(self, clean: Trainset, outsiders: Ratings) -> None:
@@ -114,13 +102,25 @@ class ShieldedAlgo(Shielded, AlgoBase):
         self._require_fit()
         return self.model_.default_prediction()
 
-    def recommend(self, users: Any = None, n: int = 10) -> pd.DataFrame:
-        """The `n` best unrated items of `users` (default: all), by unclipped estimate.
+    def compute_baselines(self) -> Any:
+        """As Surprise's, by the inner ids of `trainset`. The removed ratings play no part."""
+        return self._on_kept_rows().compute_baselines()
 
-        The columns are `user`, `item`, `rank` and `score`. A new user gets the algorithm's cold-start order.
-        """
+    def compute_similarities(self) -> Any:
+        """As Surprise's, by the inner ids of `trainset`. The removed ratings play no part."""
+        return self._on_kept_rows().compute_similarities()
+
+    def _on_kept_rows(self) -> AlgoBase:
         self._require_fit()
-        user_ids = self._ratings.user_ids if users is None else self._users.index(users)
+        algo, (users, items) = copy(self.model_), surprise_data.raw_ids(self.trainset)
+        algo.trainset = surprise_data.select(self.trainset, self._keep, renumber=False)
+        if algo.bu is not None:
+            algo.bu = np.append(algo.bu, 0)[self._served_ids.get_indexer(users)]
+            algo.bi = np.append(algo.bi, 0)[self._item_ids.get_indexer(items)]
+        return algo
+
+    def _scorer(self, user_ids: pd.Index) -> Callable[[np.ndarray], np.ndarray]:
+        """Unclipped estimates. A new user gets the algorithm's cold-start ones."""
         inner, score = self._served_ids.get_indexer(user_ids), scorer(self.model_)
 
         def block(rows: np.ndarray) -> np.ndarray:
@@ -137,8 +137,7 @@ class ShieldedAlgo(Shielded, AlgoBase):
                     scores[row] = [self.model_.predict(user, item, clip=False).est for item in self._item_ids]
             return scores
 
-        seen = history_matrix(self._ratings, user_ids, self._item_ids)
-        return recommendations(block, seen, n, user_ids, self._item_ids)
+        return block
 
     def get_neighbors(self, iid: int, k: int) -> list[int]:
         """The `k` nearest users or items, by inner ids of `trainset`. No flagged user is among them."""
@@ -160,20 +159,19 @@ class ShieldedAlgo(Shielded, AlgoBase):
             return []
         return [to_full(neighbour) for neighbour in known[nearest[:k]]]
 
-    def __getattr__(self, name: str) -> Any:
-        return self._setting(name)
-
 
 def _training_data(data: Any) -> tuple[Trainset, Ratings, pd.DataFrame]:
     """The full trainset, the same log for the detector, and the trainset's rows."""
     if isinstance(data, Dataset):
         if not hasattr(data, "build_full_trainset"):
             raise InputError("This Dataset has predefined folds: pass one of its trainsets to fit.")
-        data = data.build_full_trainset()
+        data, raw_rows = data.build_full_trainset(), data.raw_ratings
+        data.raw_rows = list(raw_rows)
     if isinstance(data, Trainset):
         rows = surprise_data.to_frame(data)
-        # A Reader's scale is often left at its default, so it is believed only if it came from Ratings.
-        ends = data.rating_scale if hasattr(data, "raw_rows") else ()
-        return data, stated_ratings(rows, ends, time_format="s"), rows
-    ratings = as_ratings(data)
-    return surprise_data.to_dataset(ratings).build_full_trainset(), ratings, ratings.to_frame()
+        if hasattr(data, "from_ratings"):
+            return data, stated_ratings(rows, data.rating_scale, time_format="s"), rows
+        ratings = stated_ratings(rows)  # A Reader's scale is often left at its default.
+        return data, ratings if "timestamp" in rows else replace(ratings, notes=(NO_TIMES,)), rows
+    own = own_rows(data, ratings := as_ratings(data))
+    return surprise_data.to_dataset(own).build_full_trainset(), ratings, own.to_frame()

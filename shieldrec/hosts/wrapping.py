@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from importlib import import_module
 from typing import Any
 
 from shieldrec.errors import InputError
-from shieldrec.hosts.guard import Guard, Scanner
+from shieldrec.hosts.detectors import Scanner
+from shieldrec.hosts.guard import Guard
 from shieldrec.hosts.ids import id_list
 
 LIBRARIES = ("surprise", "implicit", "lenskit", "cornac")
@@ -16,7 +17,7 @@ LIBRARIES = ("surprise", "implicit", "lenskit", "cornac")
 
 def shield(
     model: Any,
-    detector: Scanner | None = None,
+    detector: Scanner | Callable[..., Any] | None = None,
     seed: int = 0,
     report_only: bool = False,
     *,
@@ -33,21 +34,14 @@ def shield(
     trained copy `model_`. Flagged users are still served, from their own ratings, but influence nobody.
     Given a class, `shield` returns a stand-in for that class, as `GridSearchCV` needs.
 
-    An unfitted `detector` is copied and fitted each time; a fitted one only scans. Without one, `seed`,
-    `allow` (users never flagged) and `block` (users always flagged) configure the default. `labels`
-    (user -> 0 or 1), `genres` (item -> names) and `evidence` (user -> suspicion) go to the detector.
+    An unfitted `detector` is copied and fitted each time; a fitted one only scans; a function of the ratings
+    returns what `as_verdict` takes. Without one, `seed`, `allow` (users never flagged) and `block` (users
+    always flagged) configure the default. `labels` (user -> 0 or 1), `genres` (item -> names) and `evidence`
+    (user -> suspicion) go to the detector.
     With `report_only`, the verdict is recorded but the model trains on everything.
     """
-    guard = Guard(
-        detector,
-        seed,
-        report_only,
-        id_list("allow", allow),
-        id_list("block", block),
-        labels,
-        genres,
-        evidence,
-    )
+    allow, block = id_list("allow", allow), id_list("block", block)
+    guard = Guard(detector, seed, report_only, allow, block, labels, genres, evidence)
     return partial(_build, model, guard) if isinstance(model, type) else _wrap(model, guard)
 
 

@@ -72,4 +72,53 @@ def test_mistakes_get_advice(log):
     with pytest.raises(InputError, match="uid_map"):
         model.rate("1", 0)
     with pytest.raises(InputError, match=r"verdict\.clean"):
-        shield(cornac.models.SPop())
+        shield(cornac.models.GPTop())
+    with pytest.raises(InputError, match="trainable=False"):
+        shield(cornac.models.MF(trainable=False))
+    with pytest.raises(InputError, match="SequentialDataset"):
+        shield(cornac.models.SPop()).fit(split(log).train_set)
+
+
+def test_what_was_loaded_is_trained_afresh(log, attack, tmp_path):
+    fresh = shield(mf(), Listed(attack.fakes)).fit(log)
+    bare = mf().load(mf().fit(split(log).train_set).save(tmp_path))
+    for model in (shield(bare, Listed(attack.fakes)), mf().load(fresh.save(tmp_path))):
+        np.testing.assert_array_equal(model.fit(log).model_.i_factors, fresh.model_.i_factors)
+
+
+def test_a_models_own_load_takes_its_shield(log, attack, tmp_path):
+    model = shield(cornac.models.BiVAECF(n_epochs=1, seed=0), Listed(attack.fakes)).fit(log)
+    assert cornac.models.BiVAECF.load(model.save(tmp_path)).recommend(1000) == model.recommend(1000)
+
+
+def test_initial_factors_stay_with_their_items(log, attack):
+    start = np.random.default_rng(0).normal(size=(41, 3)).astype(np.float32)
+    frozen = cornac.models.MF(k=3, max_iter=0, init_params={"V": start}, seed=0)
+    model = shield(frozen, Listed(attack.fakes)).fit(log)
+    assert model.model_.iid_map == model.iid_map
+    np.testing.assert_array_equal(model.model_.i_factors, start)
+
+
+def test_times_in_an_unknown_unit_are_left_out_of_the_scan(log):
+    model = shield(mf(), Listed()).fit(split(log.assign(timestamp=40_000 + log.index)).train_set)
+    assert not model.verdict_.timed and "no known unit" in model.verdict_.notes[-1]
+
+
+@pytest.mark.parametrize("columns", [["user", "user", "item", "timestamp"], ["user", "item", "timestamp"]])
+def test_a_next_item_experiment_runs_with_users_or_bare_sessions(log, attack, columns):
+    def rows(frame):
+        return list(frame[columns].itertuples(index=False, name=None))
+
+    held = log["user"].between(50, 59)
+    method = cornac.eval_methods.NextItemEvaluation.from_splits(
+        rows(log[~held]), rows(log[held]), fmt="USIT"[-len(columns) :], exclude_unknowns=True
+    )
+    models = [
+        cornac.models.SPop(),
+        *(shield(cornac.models.SPop(), Listed(ids)) for ids in ([], attack.fakes)),
+    ]
+    bare, idle, active = (
+        method.evaluate(model, [cornac.metrics.MRR()], False)[0].metric_avg_results["MRR"] for model in models
+    )
+    assert bare == idle != active
+    assert models[2].model_.train_set.num_sessions == 50

@@ -37,6 +37,9 @@ def test_flagged_users_are_nobodys_neighbours_and_shape_no_item(matrix, attack):
     assert not set(model.similar_users(1000, N=70)[0]) & set(attack.fakes)
     assert set(model.similar_users(0, N=2, users=[1, 2, 1000])[0]) == {1, 2}
     assert np.abs(model.recalculate_item(attack.planted, matrix.T.tocsr()[attack.planted])).max() < 1e-6
+    assert model.similar_users([0, 1], users=[1000])[0].shape == (2, 0)
+    model.partial_fit_users([0], matrix[1])
+    np.testing.assert_array_equal(model.user_factors[0], model.recalculate_user(0, matrix[1]))
     with pytest.raises(InputError, match="not scanned"):
         model.partial_fit_items([0], matrix.T.tocsr()[0])
 

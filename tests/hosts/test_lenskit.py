@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from shieldrec import InputError, shield
@@ -56,3 +57,14 @@ def test_mistakes_get_advice(log):
         lenskit.recommend(pipe, 1, 3)
     with pytest.raises(InputError, match="lose its shield"):
         pipe.modify()
+
+
+@pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
+def test_a_frames_dates_and_other_columns_reach_the_components(log, attack, zone):
+    from lenskit.basic.popularity import TimeBoundedPopScore
+
+    log = log.assign(timestamp=pd.date_range("2020", periods=len(log), freq="h", tz=zone), count=2)
+    bare = lenskit.topn_pipeline(TimeBoundedPopScore(cutoff=log["timestamp"][500].to_pydatetime()))
+    pipe = shield(bare, Listed(attack.fakes)).fit(log)
+    bare.train(lenskit.data.from_interactions_df(pipe.verdict_.clean(log)))
+    assert lenskit.recommend(pipe, 0, 5).to_df().equals(lenskit.recommend(bare, 0, 5).to_df())

@@ -1,6 +1,7 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 import surprise
 from surprise.model_selection import GridSearchCV, KFold, cross_validate
@@ -50,6 +51,7 @@ def plain(frame):
 
 @pytest.mark.parametrize("algo", ALGORITHMS, ids=lambda algo: type(algo).__name__)
 def test_lists_agree_with_the_anti_testset_route(algo, log, attack):
+    log = pd.concat([log, log.iloc[:50].assign(rating=2.0)])
     model = shield(algo, Listed([0, *attack.fakes])).fit(log)
     lists = model.recommend(n=10).groupby("user")
     assert len(lists) == 72
@@ -180,3 +182,22 @@ def test_mistakes_get_advice(log):
             call()
     with pytest.raises(InputError, match="kNN"):
         model.get_neighbors(0, 3)
+
+
+def test_a_dataset_read_from_a_file_keeps_its_times(log, tmp_path):
+    log.astype(int).to_csv(tmp_path / "u.data", sep="\t", header=False, index=False)
+    data = surprise.Dataset.load_from_file(tmp_path / "u.data", surprise.Reader("ml-100k"))
+    assert shield(surprise.SlopeOne(), Listed()).fit(data).verdict_.timed
+
+
+@pytest.mark.parametrize("user_based", [True, False])
+@pytest.mark.parametrize("name", ["msd", "pearson_baseline"])
+def test_similarities_are_the_clean_ones_by_the_full_trainsets_ids(log, attack, name, user_based):
+    model = shield(knn(name=name, user_based=user_based), Listed(attack.fakes)).fit(log)
+    clean = model.verdict_.clean(log)
+    bare = knn(name=name, user_based=user_based).fit(dataset(clean).build_full_trainset())
+    role, to_inner = (
+        ("user", model.trainset.to_inner_uid) if user_based else ("item", model.trainset.to_inner_iid)
+    )
+    inner = [to_inner(one) for one in clean[role].unique()]
+    np.testing.assert_allclose(model.compute_similarities()[np.ix_(inner, inner)], bare.sim, atol=1e-12)
