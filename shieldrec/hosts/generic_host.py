@@ -14,7 +14,7 @@ import pandas as pd
 from shieldrec.errors import InputError
 from shieldrec.files import as_ratings
 from shieldrec.hosts.guard import Guard, Screening
-from shieldrec.hosts.native import native_ratings, own_rows
+from shieldrec.hosts.native import native_ratings
 from shieldrec.hosts.shielded import Shielded, recommend
 from shieldrec.matching import id_column
 from shieldrec.ranking import BLOCK_CELLS
@@ -51,7 +51,7 @@ class ShieldedModel(Shielded):
             data = data if screening.kept().all() else screening.verdict.clean(data)
         else:
             if ratings.values is None and np.shape(y) == (len(data),) and np.asarray(y).dtype.kind in "iuf":
-                ratings = native_ratings(own_rows(data, ratings).to_frame().assign(rating=np.array(y)))
+                ratings = native_ratings(as_ratings(data, repeats=True).to_frame().assign(rating=np.array(y)))
             screening = self.guard.screen(ratings)
             if not (keep := screening.kept()).all():
                 if not isinstance(data, Ratings):

@@ -12,7 +12,7 @@ import pandas as pd
 
 from shieldrec.errors import InputError
 from shieldrec.hosts.detectors import as_verdict
-from shieldrec.hosts.native import NO_TIMES, UNREAD_TIMES
+from shieldrec.hosts.native import NO_TIMES, STRAYS, UNREAD_TIMES
 from shieldrec.ratings import Ratings
 from shieldrec.verdict import Verdict
 
@@ -91,7 +91,7 @@ class Guard:
             detector = deepcopy(detector)
             found = detector.fit_scan(ratings, **given)
         verdict = as_verdict(found, ratings)
-        if remarks := [note for note in ratings.notes if note in (NO_TIMES, UNREAD_TIMES)]:
+        if remarks := [note for note in ratings.notes if note in (NO_TIMES, STRAYS, UNREAD_TIMES)]:
             verdict = replace(verdict, notes=(*verdict.notes, *remarks))
         return Screening(ratings, detector, verdict, enforced=not self.report_only)
 

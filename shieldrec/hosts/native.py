@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from shieldrec.errors import InputError
-from shieldrec.matching import id_column
 from shieldrec.ratings import Ratings
-from shieldrec.scale import Scale
+from shieldrec.scale import Scale, stray_levels
 
 MOST_STARS = 12
 NO_TIMES = "This Surprise trainset has no times. Ratings.to_surprise() gives a Dataset whose folds keep them."
+STRAYS = "A few ratings lie off the scale of the rest. The scan took them as its nearest end."
 UNREAD_TIMES = "The times are in no known unit, so the scan went without them. Give seconds since 1970."
 
 
@@ -35,24 +35,19 @@ def native_ratings(rows: pd.DataFrame, weights: bool = False) -> Ratings:
 
 
 def stated_ratings(rows: pd.DataFrame, ends: tuple[float, ...] = (), **meaning: str) -> Ratings:
-    """`rows`, with each value taken as a rating on the smallest scale that holds them all and `ends`."""
+    """`rows`, with each value taken as a rating on the smallest scale that holds them and `ends`.
+
+    Without `ends`, a few strays such as a mistyped 7 are clipped, so that they do not set the scale.
+    """
     values = rows["rating"].to_numpy(float)
     if not np.isfinite(values).all():
         user, item, value = rows.loc[~np.isfinite(values), ["user", "item", "rating"]].astype(str).iloc[0]
         raise InputError(f"The rating of user {user} for item {item} is {value}: remove it from the data.")
-    return _read(rows, scale=Scale.of(np.append(values, ends)), **meaning)
-
-
-def own_rows(data: Any, ratings: Ratings) -> Ratings:
-    """Every rated row of the frame `data`, whose reading `ratings` holds only one row of a repeated pair."""
-    if not hasattr(data, "columns") or len(data) == len(ratings):
-        return ratings
-    frame = data.copy() if isinstance(data, pd.DataFrame) else data.to_pandas()
-    column = id_column(frame, "item")
-    frame[column.name] = np.arange(len(frame))  # With its row's number for an item, no pair repeats.
-    rows = Ratings.from_frame(frame)
-    items, item_ids = pd.factorize(pd.Index(column)[rows.item_ids[rows.items]])
-    return replace(rows, items=items.astype(np.int32), item_ids=pd.Index(np.asarray(item_ids)))
+    levels, counts = np.unique(values, return_counts=True)
+    strays = [] if ends else stray_levels(levels, counts)
+    scale = Scale.of(np.append(np.setdiff1d(levels, strays), ends))
+    ratings = _read(rows.assign(rating=values.clip(scale.low, scale.high)), scale=scale, **meaning)
+    return replace(ratings, notes=(*ratings.notes, STRAYS)) if strays else ratings
 
 
 def _read(rows: pd.DataFrame, **meaning: Any) -> Ratings:

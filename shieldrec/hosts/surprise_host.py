@@ -16,7 +16,7 @@ from shieldrec.errors import InputError
 from shieldrec.files import as_ratings
 from shieldrec.hosts import surprise_data
 from shieldrec.hosts.guard import Guard, history_matrix
-from shieldrec.hosts.native import NO_TIMES, own_rows, stated_ratings
+from shieldrec.hosts.native import NO_TIMES, stated_ratings
 from shieldrec.hosts.shielded import Shielded, recommend
 from shieldrec.hosts.stand_ins import StandIns
 from shieldrec.hosts.surprise_folding import can_fold, fold_in
@@ -172,6 +172,10 @@ def _training_data(data: Any) -> tuple[Trainset, Ratings, pd.DataFrame]:
         if hasattr(data, "from_ratings"):
             return data, stated_ratings(rows, data.rating_scale, time_format="s"), rows
         ratings = stated_ratings(rows)  # A Reader's scale is often left at its default.
-        return data, ratings if "timestamp" in rows else replace(ratings, notes=(NO_TIMES,)), rows
-    own = own_rows(data, ratings := as_ratings(data))
-    return surprise_data.to_dataset(own).build_full_trainset(), ratings, own.to_frame()
+        return (
+            data,
+            ratings if "timestamp" in rows else replace(ratings, notes=(*ratings.notes, NO_TIMES)),
+            rows,
+        )
+    own = as_ratings(data, repeats=True)
+    return surprise_data.to_dataset(own).build_full_trainset(), as_ratings(data), own.to_frame()

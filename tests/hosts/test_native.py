@@ -36,3 +36,12 @@ def test_what_surprise_takes_as_a_rating_is_one():
 def test_a_missing_rating_is_named():
     with pytest.raises(InputError, match="user 1 for item 0 is nan"):
         native_ratings(rows([1, np.nan, 3]))
+
+
+def test_a_stray_rating_does_not_set_the_scale_of_the_scan(log):
+    log.loc[0, "rating"], seen = 7, []
+    data = surprise.Dataset.load_from_df(log[["user", "item", "rating"]], surprise.Reader())
+    model = shield(surprise.SlopeOne(), lambda ratings: seen.append(ratings) or {}).fit(data)
+    assert seen[0].scale == Scale(1, 5, 1) and seen[0].values[0] == 5
+    assert any("off the scale" in note for note in model.verdict_.notes)
+    assert model.model_.trainset.ur[0][0] == (0, 7)
