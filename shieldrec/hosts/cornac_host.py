@@ -50,11 +50,8 @@ class ShieldedCornac(Shielded, Recommender):
 
     def __init__(self, model: Recommender, guard: Guard) -> None:
         super().__init__(model, guard)
-        self.name, self._new_user, self._new_item = (
-            f"Shielded{model.name}",
-            dict[int, int](),
-            dict[int, int](),
-        )
+        self.name = f"Shielded{model.name}"
+        self._new_user = self._new_item = dict[int, int]()
 
     def clone(self, new_params: dict[str, Any] | None = None) -> ShieldedCornac:
         """An unfitted shield, in which `new_params` are settings of the wrapped model."""

@@ -91,9 +91,8 @@ def _rows(values: Any, keep: np.ndarray) -> Any:
     if not isinstance(values, Ratings) and getattr(values, "shape", ())[:1] != keep.shape:
         return values
     rows = np.flatnonzero(keep)
-    return (
-        values.take(rows) if hasattr(values, "take") and not isinstance(values, np.ndarray) else values[rows]
-    )
+    takes_rows = hasattr(values, "take") and not isinstance(values, np.ndarray)
+    return values.take(rows) if takes_rows else values[rows]
 
 
 class ShieldedRanker(ShieldedModel):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from copy import deepcopy
 from functools import partial
 from inspect import signature
@@ -45,8 +46,9 @@ class Shielded:
 
     def __init__(self, model: Any, guard: Guard) -> None:
         self.model, self.guard = deepcopy(model), guard
-        constructors = (signature(kind.__init__) for kind in type(model).__mro__)  # type: ignore[misc]
-        self._settings = self._settings.union(*(constructor.parameters for constructor in constructors))
+        for ancestor in type(model).mro():
+            with suppress(ValueError):  # A compiled constructor may have no signature.
+                self._settings = self._settings.union(signature(ancestor.__init__).parameters)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):  # Copying and unpickling ask for these, of an empty shell.

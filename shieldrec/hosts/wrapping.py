@@ -45,6 +45,12 @@ def shield(
     return partial(_build, model, guard) if isinstance(model, type) else _wrap(model, guard)
 
 
+def library_of(model: Any) -> str:
+    """One of `LIBRARIES`, or "generic". Going by the names of the model's ancestors imports none of them."""
+    packages = {ancestor.__module__.partition(".")[0] for ancestor in type(model).__mro__}
+    return next((name for name in LIBRARIES if name in packages), "generic")
+
+
 def _build(model_class: type, guard: Guard, /, *arguments: Any, **settings: Any) -> Any:
     return _wrap(model_class(*arguments, **settings), guard)
 
@@ -52,9 +58,7 @@ def _build(model_class: type, guard: Guard, /, *arguments: Any, **settings: Any)
 def _wrap(model: Any, guard: Guard) -> Any:
     if isinstance(getattr(model, "guard", None), Guard):
         raise InputError("model is shielded already: pass the bare model, which is its `.model`.")
-    # Going by the names of the model's ancestors imports no library that the caller does not use.
-    packages = {ancestor.__module__.partition(".")[0] for ancestor in type(model).__mro__}
-    library = next((name for name in LIBRARIES if name in packages), "generic")
+    library = library_of(model)
     try:
         host = import_module(f"shieldrec.hosts.{library}_host")
     except ImportError as error:
