@@ -18,6 +18,12 @@ from shieldrec.errors import InputError
 
 DECIMALS = 9
 BLOCK_CELLS = 2_000_000
+PRIOR_RATINGS = 10
+
+
+def shrunk_means(raters: np.ndarray, sums: np.ndarray) -> np.ndarray:
+    """Per item, (sum + 10 * the log's mean) / (raters + 10), so that one top rating does not put it first."""
+    return (sums + PRIOR_RATINGS * sums.sum() / max(raters.sum(), 1)) / (raters + PRIOR_RATINGS)
 
 
 def top_n(scores: np.ndarray, seen: Any, n: int, user_ids: Any = None, item_ids: Any = None) -> np.ndarray:

@@ -1,21 +1,27 @@
-"""The units of a suite's work. Each turns the log into rows of results, and never raises for a part."""
+"""The units of a suite's work. Each turns a log into rows of results, and never raises for a part."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from shieldrec.attacks import Attack, Fakes, inject
 from shieldrec.detection.classic.flags import flagging
-from shieldrec.evaluation.defences import Poisoned, defend
+from shieldrec.evaluation.campaigns import Campaign, label
+from shieldrec.evaluation.defences import defend
+from shieldrec.evaluation.logs import Log
+from shieldrec.evaluation.metrics import gain_removed
 from shieldrec.evaluation.models import Trained, train_model
 from shieldrec.evaluation.parts import Part
-from shieldrec.evaluation.trial import Row, Split, Trial
-from shieldrec.files import as_ratings
+from shieldrec.evaluation.poisoned import Poisoned
+from shieldrec.evaluation.protocol import draw_users
+from shieldrec.evaluation.shelves import Shelf
+from shieldrec.evaluation.trial import Row, Split, Targets, Trial
 from shieldrec.ratings import Ratings
 from shieldrec.verdict import Verdict
 
@@ -31,19 +37,23 @@ class Baseline:
 
     trial: Trial
     recommender: Part
+    targets: Targets
 
-    def run(self, ratings: Ratings) -> list[Row]:
+    def run(self, log: Log) -> list[Row]:
         rows: list[Row] = []
         with _reporting(rows, {}):
-            split, targets = self.trial.split(ratings), self.trial.targets
-            model = _train(self.recommender, self.trial, split.train, None)
-            measured = split.measure(model, targets)
-            if targets:
-                users = split.train.user_ids
-                one_user = np.random.default_rng(self.trial.seed).permutation(len(users)) == 0
-                other = _train(self.recommender, self.trial, split.train, flagging(users, one_user))
-                for target in targets:
-                    floor = split.noise_floor(model, other, target)
+            split, seed = self.trial.split(log), self.trial.seed
+            train, model = split.train, _build(self.recommender, seed)
+            if isinstance(model, Shelf):
+                return split.measure_shelf(model, train, self.targets)
+            trained = _train(self.recommender, train, None, seed)
+            measured = split.measure(trained, self.targets)
+            if self.targets and trained.predict is not None:
+                other = _train(
+                    self.recommender, train, flagging(train.user_ids, draw_users(train, 1, seed)), seed
+                )
+                for target in self.targets:
+                    floor = split.noise_floor(trained, other, target)
                     measured.append({"target": str(target), "metric": "noise_floor", "value": floor})
             rows += measured
         return rows
@@ -54,93 +64,109 @@ class Cell:
     """One poisoned log, or the clean one, under every defence and recommender.
 
     Each defence scans once. Defences that keep the same rows share their models, and one that restores the
-    clean log needs none, since that is the baseline.
+    clean log needs none, since that is the baseline. Each group in `watched` is reported as one target.
     """
 
     trial: Trial
     recommenders: tuple[Part, ...]
     defences: tuple[Part, ...]
-    attack: Part | None = None
-    size: float = 0.0
-    filler: float | None = None
-    target: Any = None
+    campaign: Campaign | None = None
+    watched: tuple[Targets, ...] = ()
 
-    def run(self, ratings: Ratings, baselines: list[list[Row]]) -> list[Row]:
+    @property
+    def targets(self) -> Targets:
+        return tuple(dict.fromkeys(target for group in self.watched for target in group))
+
+    def run(self, log: Log, baselines: list[list[Row]]) -> list[Row]:
         """`baselines` holds the rows of the `Baseline` of each recommender."""
         rows: list[Row] = []
         with _reporting(rows, {}):
-            split = self.trial.split(ratings)
-            poisoned = self._poison(split.train)
-            clean = np.packbits(~poisoned.injected).tobytes()
-            measured = {clean: baselines}
+            split, seed = self.trial.split(log), self.trial.seed
+            added = self.campaign.launch(log, split.train, seed) if self.campaign else ()
+            poisoned, first = Poisoned(log, split.train, added), None
+            measured = {np.packbits(~poisoned.added).tobytes(): baselines}
+
+            def models(verdict: Verdict) -> list[list[Row]]:
+                keep = poisoned.kept(verdict)
+                if (key := np.packbits(keep).tobytes()) not in measured:
+                    measured[key] = [
+                        self._measure(part, split, poisoned, verdict) for part in self.recommenders
+                    ]
+                return measured[key]
+
+            attacked = models(flagging(poisoned.ratings.user_ids, False))
             for defence in self.defences:
                 labels = {"defence": defence.name, "told": ", ".join(defence.told) or "nothing"}
                 with _reporting(rows, labels):
-                    verdict, detection = defend(defence, poisoned, self.trial.seed)
-                    rows += [labels | {"metric": name, "value": value} for name, value in detection.items()]
-                    kept = np.packbits(poisoned.kept(verdict)).tobytes()
-                    if kept not in measured:
-                        measured[kept] = [
-                            self._measure(part, split, poisoned, verdict) for part in self.recommenders
-                        ]
-                    for part, after, before in zip(self.recommenders, measured[kept], baselines, strict=True):
+                    verdict, graded = defend(defence, poisoned, seed)
+                    if defence.use is not None and first is None:
+                        first = ~poisoned.kept(verdict)
+                    elif defence.use is not None and first is not None:
+                        graded["agreement"] = _jaccard(first, ~poisoned.kept(verdict))
+                    rows += [labels | {"metric": name, "value": value} for name, value in graded.items()]
+                    stages = zip(self.recommenders, baselines, attacked, models(verdict), strict=True)
+                    for part, *stage in stages:
                         model = labels | {"recommender": part.name, "settings": part.variant or None}
-                        rows += [model | row for row in self._compare(after, before)]
+                        rows += [model | row for row in self._compare(poisoned, *stage)]
         return rows
-
-    @property
-    def _targets(self) -> tuple[Any, ...]:
-        return self.trial.targets if self.attack is None else (self.target,)
-
-    def _poison(self, train: Ratings) -> Poisoned:
-        if self.attack is None:
-            return Poisoned(train, np.zeros(len(train), bool))
-        grid: dict[str, Any] = {"size": self.size} | ({} if self.filler is None else {"filler": self.filler})
-        attack = replace(self.attack, settings={**self.attack.settings, **grid}).build()
-        if isinstance(attack, Attack):
-            attack = replace(attack, accounts=None, **grid)
-        seed = int(
-            np.random.default_rng([self.trial.seed, self.trial.targets.index(self.target)]).integers(2**31)
-        )
-        fakes = attack(train, targets=[self.target], seed=seed)
-        if not isinstance(fakes, Fakes):
-            fakes = Fakes(**vars(as_ratings(fakes)))
-            if train.times is None:
-                fakes = replace(fakes, times=None)
-            elif fakes.times is None:
-                fakes = replace(fakes, times=np.full(len(fakes), np.nan))
-        log = inject(train, fakes)
-        return Poisoned(log, np.arange(len(log)) >= len(train))
 
     def _measure(self, recommender: Part, split: Split, poisoned: Poisoned, verdict: Verdict) -> list[Row]:
         rows: list[Row] = []
         with _reporting(rows, {}):
-            rows += split.measure(_train(recommender, self.trial, poisoned.ratings, verdict), self._targets)
+            model, ratings = _build(recommender, self.trial.seed), poisoned.ratings
+            if isinstance(model, Shelf):
+                return split.measure_shelf(model, ratings.take(poisoned.kept(verdict)), self.targets)
+            rows += split.measure(_train(recommender, ratings, verdict, self.trial.seed), self.targets)
         return rows
 
-    def _compare(self, after: list[Row], before: list[Row]) -> Iterator[Row]:
-        """The rows about this cell's targets, with each mean prediction turned into a shift and its floor."""
-        if failures := [row for row in after + before if row["metric"] == FAILED]:
+    def _compare(
+        self, poisoned: Poisoned, before: list[Row], attacked: list[Row], after: list[Row]
+    ) -> Iterator[Row]:
+        """The accuracy `after` the defence, and the targets' figures beside those of the other two stages."""
+        if failures := [row for row in after + before + attacked if row["metric"] == FAILED]:
             yield failures[0]
             return
-        targets = {None, *map(str, self._targets)}
-        clean = {(row["metric"], row.get("target")): row["value"] for row in before}
-        for row in after:
-            if row.get("target") not in targets or row["metric"] == "noise_floor":
-                continue
-            if row["metric"] != "prediction":
-                yield row
-                continue
-            yield row | {
-                "metric": "prediction_shift",
-                "value": row["value"] - clean["prediction", row["target"]],
-            }
-            yield row | {"metric": "noise_floor", "value": clean["noise_floor", row["target"]]}
+        yield from (row for row in after if "target" not in row)
+        nuke = "nuke" in poisoned.directions.values()
+        for group in self.watched:
+            clean, bare, defended = (_means(rows, group) for rows in (before, attacked, after))
+            for key, value in defended.items():
+                metric, n = key
+                if metric == "prediction":
+                    found = {"prediction_shift": value - clean[key], "noise_floor": clean["noise_floor", n]}
+                elif metric == "hit_ratio" and self.campaign:
+                    removed = gain_removed(clean[key], bare[key], value, nuke)
+                    found = {metric: value, "gain": value - clean[key], "gain_removed": removed}
+                elif metric == "shelf_rank" and self.campaign:
+                    found = {metric: value, "places_gained": clean[key] - value}
+                else:
+                    found = {} if metric == "noise_floor" else {metric: value}
+                yield from (
+                    {"target": label(group), "metric": name, "n": n, "value": found[name]} for name in found
+                )
 
 
-def _train(recommender: Part, trial: Trial, ratings: Ratings, verdict: Verdict | None) -> Trained:
-    model = recommender.build(seed=trial.seed, random_state=trial.seed)
-    return train_model(model if hasattr(model, "fit") or not callable(model) else model(), ratings, verdict)
+def _build(recommender: Part, seed: int) -> Any:
+    model = recommender.build(seed=seed, random_state=seed)
+    return model if hasattr(model, "fit") or not callable(model) else model()
+
+
+def _train(recommender: Part, ratings: Ratings, verdict: Verdict | None, seed: int) -> Trained:
+    seen = replace(ratings, values=None, scale=None) if recommender.options.get("as_clicks") else ratings
+    return train_model(_build(recommender, seed), seen, verdict, seed)
+
+
+def _means(rows: list[Row], targets: Targets) -> dict[tuple[str, int | None], float]:
+    """Each metric and list length, as a mean over `targets`."""
+    values, wanted = defaultdict(list), {*map(str, targets)}
+    for row in rows:
+        if row.get("target") in wanted:
+            values[row["metric"], row.get("n")].append(row["value"])
+    return {key: float(pd.Series(found).mean()) for key, found in values.items()}
+
+
+def _jaccard(one: np.ndarray, other: np.ndarray) -> float:
+    return float((one & other).sum() / (one | other).sum()) if (one | other).any() else 1.0
 
 
 @contextmanager

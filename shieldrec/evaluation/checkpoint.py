@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import fields
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from platform import python_version
 from typing import Any
@@ -16,13 +17,17 @@ import pandas as pd
 
 from shieldrec import __version__
 from shieldrec.evaluation.cells import FAILED, Baseline, Cell
+from shieldrec.evaluation.logs import Log
 from shieldrec.evaluation.parts import Part
 from shieldrec.evaluation.trial import Row
 from shieldrec.files import atomic_file
 from shieldrec.ratings import Ratings
 
 LIBRARIES = (
+    "cornac",
     "gensim",
+    "implicit",
+    "lenskit",
     "lightgbm",
     "numba",
     "numpy",
@@ -31,14 +36,14 @@ LIBRARIES = (
     "scikit-surprise",
     "scipy",
     "torch",
+    "torch-geometric",
 )
 
 
 def versions() -> dict[str, str]:
-    """Those of everything that can change a result."""
-    return {"shieldrec": __version__, "python": python_version()} | {
-        name: version(name) for name in LIBRARIES
-    }
+    """Those of everything installed that can change a result."""
+    installed = {name: found.version for name in LIBRARIES for found in distributions(name=name)}
+    return {"shieldrec": __version__, "python": python_version()} | installed
 
 
 def digest(ratings: Ratings) -> str:
@@ -48,11 +53,13 @@ def digest(ratings: Ratings) -> str:
 
 
 class Checkpoint:
-    """A file per cell in `folder`, named by a hash of the data, the versions and the cell's settings."""
+    """A file per cell in `folder`, named by a hash of its log, its settings, the versions and our code."""
 
-    def __init__(self, folder: str | Path, ratings: Ratings) -> None:
+    def __init__(self, folder: str | Path, logs: Mapping[str | None, Log]) -> None:
         self.folder = Path(folder)
-        self._context = (digest(ratings), versions())
+        code = [file.read_bytes() for file in sorted(Path(__file__).parents[1].rglob("*.py"))]
+        self._context = joblib.hash((versions(), code))
+        self._logs = {name: _log_hash(log) for name, log in logs.items()}
         self._fingerprint = cache(Part.fingerprint)
 
     def load(self, cell: Baseline | Cell) -> list[Row] | None:
@@ -66,10 +73,20 @@ class Checkpoint:
                 path.write_text(json.dumps(rows), encoding="utf-8")
 
     def _path(self, cell: Baseline | Cell) -> Path:
-        settings = [self._describe(getattr(cell, field.name)) for field in fields(cell)]
-        return self.folder / f"{joblib.hash((self._context, settings))}.json"
+        key = joblib.hash((self._context, self._logs[cell.trial.log], self._describe(cell)))
+        return self.folder / f"{key}.json"
 
     def _describe(self, value: Any) -> Any:
         if isinstance(value, tuple):
             return [self._describe(entry) for entry in value]
-        return self._fingerprint(value) if isinstance(value, Part) else repr(value)
+        if isinstance(value, Part):
+            return self._fingerprint(value)
+        if is_dataclass(value):
+            return [self._describe(getattr(value, field.name)) for field in fields(value)]
+        return repr(value)
+
+
+def _log_hash(log: Log) -> str:
+    tables = [table for table in (log.labels, log.item_labels, *log.recorded.values()) if table is not None]
+    facts = [pd.util.hash_pandas_object(table).to_numpy() for table in tables]
+    return joblib.hash((digest(log.ratings), log.test, facts, repr(log.targets)))

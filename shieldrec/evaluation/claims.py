@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from shieldrec.errors import InputError
-from shieldrec.evaluation.experiment import refuse_unknown
+from shieldrec.evaluation.checks import refuse_unknown
 from shieldrec.evaluation.metrics import margin
 from shieldrec.evaluation.results import KEYS, REPEATS
 
@@ -45,8 +45,8 @@ class Claim:
 def judge(claims: Iterable[Claim], runs: pd.DataFrame) -> pd.DataFrame:
     """For each claim its `outcome`, the `means` compared, and the `differences` between neighbours.
 
-    Runs are paired by seed, fold and target. A claim "holds" if the 95% interval of every difference lies
-    above zero, "does not hold" if one lies below, and is otherwise "not shown".
+    Runs are paired by seed, fold and target. A claim "holds" if the 95% interval of every difference, over
+    the seeds, lies above zero, "does not hold" if one lies below, and is otherwise "not shown".
     """
     return pd.DataFrame(
         [_judge(claim, runs) for claim in claims], columns=["claim", "outcome", "means", "differences"]
@@ -58,7 +58,7 @@ def _judge(claim: Claim, runs: pd.DataFrame) -> tuple[str, str, str, str]:
     samples = [_select(runs, common | dict(entry)) for entry in claim.ascending]
     names = [" with ".join(map(str, entry.values())) for entry in claim.ascending]
     means = "; ".join(f"{name} {sample.mean():.4f}" for name, sample in zip(names, samples, strict=True))
-    gaps = [(higher - lower).dropna() for lower, higher in pairwise(samples)]
+    gaps = [(higher - lower).dropna().groupby("seed").mean() for lower, higher in pairwise(samples)]
     intervals = [(gap.mean(), float(margin(gap.std(), len(gap)))) for gap in gaps]
     if any(gap.empty for gap in gaps):
         outcome = "not measured"

@@ -15,6 +15,8 @@ from scipy.special import stdtrit
 
 from shieldrec.ratings import Ratings
 
+LEAST_GAIN = 0.05
+
 
 def mae(truth: ArrayLike, predicted: ArrayLike) -> float:
     """Mean absolute error."""
@@ -50,6 +52,17 @@ def ndcg(lists: pd.DataFrame, test: Ratings, n: int = 10) -> float:
     return _mean(dcg(lists.merge(truth, on=["user", "item"])).reindex(best.index, fill_value=0) / best)
 
 
+def recall(lists: pd.DataFrame, test: Ratings, n: int = 10, capped: bool = False) -> float:
+    """The mean over test users of their test items in the top `n`, as a share of all their test items.
+
+    `capped` divides by `n` where a user has more, as LensKit does. A test user without a list scores 0.
+    """
+    truth = test.to_frame()[["user", "item"]]
+    wanted = truth["user"].value_counts()
+    found = lists[lists["rank"] <= n].merge(truth, on=["user", "item"])["user"].value_counts()
+    return _mean(found.reindex(wanted.index, fill_value=0) / wanted.clip(upper=n if capped else None))
+
+
 def hit_ratio(lists: pd.DataFrame, audience: ArrayLike, target: Hashable, n: int = 10) -> float:
     """The share of `audience`, the genuine users who have not rated `target`, whose top `n` holds it."""
     reached = lists.loc[(lists["item"] == target) & (lists["rank"] <= n), "user"]
@@ -59,6 +72,23 @@ def hit_ratio(lists: pd.DataFrame, audience: ArrayLike, target: Hashable, n: int
 def prediction_shift(before: ArrayLike, after: ArrayLike) -> float:
     """The mean change in the target's prediction, over the same genuine users."""
     return _mean(_difference(after, before))
+
+
+def gain_removed(before: float, attacked: float, defended: float, nuke: bool = False) -> float:
+    """(attacked - defended) / (attacked - before), at most 1, from a target's three hit ratios.
+
+    It is NaN where the attack gained under 0.05, which is within the noise of training again.
+    """
+    gain = attacked - before
+    return min((attacked - defended) / gain, 1.0) if (-gain if nuke else gain) >= LEAST_GAIN else np.nan
+
+
+def precision_at(fake: ArrayLike, scores: ArrayLike, n: int = 100) -> float:
+    """The share of fakes among the `n` highest scores. Users tied across the cut count in proportion."""
+    ranks = pd.Series(np.asarray(scores, dtype=float)).rank
+    first, last = (ranks(method=method, ascending=False).to_numpy() for method in ("min", "max"))
+    inside = np.clip((n - first + 1) / (last - first + 1), 0, 1)
+    return float(inside @ np.asarray(fake, dtype=float) / inside.sum()) if len(inside) else np.nan
 
 
 def detection_metrics(fake: ArrayLike, flagged: ArrayLike, scores: ArrayLike) -> dict[str, float]:

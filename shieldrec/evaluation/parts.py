@@ -1,12 +1,14 @@
-"""The recommenders, attacks and defences of a suite: built in, or the user's own by import path."""
+"""A suite's recommenders, attacks, defences and samples: built in, or the user's own by import path."""
 
 from __future__ import annotations
 
 import inspect
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 from pkgutil import resolve_name
@@ -14,10 +16,13 @@ from typing import Any
 
 import joblib
 
-from shieldrec.attacks import KINDS
+from shieldrec.attacks import EVENTS, KINDS, Attack, scenario
 from shieldrec.errors import InputError
 
 HINTS = ("size", "labels", "some fakes")
+SOME_LABELS = re.compile(r"(?P<count>\d+) labels|(?P<percent>\d{1,2})% of labels")
+OPTIONS = {"attack": ("band", "target_count"), "recommender": ("as_clicks", "optional", "needs")}
+VICTIMS = "shieldrec.evaluation.victims"
 BUILT_IN: dict[str, dict[str, dict[str, Any]]] = {
     "recommender": {
         "user-knn": {"use": "shieldrec.recommenders:UserKNN"},
@@ -29,12 +34,27 @@ BUILT_IN: dict[str, dict[str, dict[str, Any]]] = {
         "slope-one": {"use": "surprise:SlopeOne"},
         "knn-with-means": {"use": "surprise:KNNWithMeans", "verbose": False},
         "item-knn": {"use": "surprise:KNNWithMeans", "verbose": False, "sim_options": {"user_based": False}},
+        "als": {"use": f"{VICTIMS}:als", "as_clicks": True, "needs": "implicit"},
+        "bpr": {"use": f"{VICTIMS}:bpr", "as_clicks": True, "needs": "implicit"},
+        "item-item": {"use": f"{VICTIMS}:item_item", "as_clicks": True, "needs": "implicit"},
+        "ease": {"use": f"{VICTIMS}:ease", "as_clicks": True, "needs": "cornac"},
+        "sasrec": {"use": f"{VICTIMS}:sasrec", "as_clicks": True, "needs": "cornac"},
+        "lightgcn": {"use": f"{VICTIMS}:lightgcn", "as_clicks": True, "needs": "torch_geometric"},
+        "top-rated": {"use": "shieldrec.evaluation.shelves:TopRated"},
+        "also-bought": {"use": "shieldrec.evaluation.shelves:AlsoBought"},
     },
-    "attack": {name: {"use": kind} for name, kind in KINDS.items()},
+    "attack": {name: {"use": kind} for name, kind in (KINDS | EVENTS).items()}
+    | {"recorded": {"use": "shieldrec.evaluation.recorded:Recorded"}},
+    "sample": {
+        "whole": {"use": None},
+        "ratings": {"use": "shieldrec.evaluation.samples:some_ratings"},
+        "users": {"use": "shieldrec.evaluation.samples:some_users"},
+        "period": {"use": "shieldrec.evaluation.samples:period"},
+    },
     "defence": {
         "none": {"use": None},
         "oracle": {"use": None, "told": ["the truth"]},
-        "shield": {"use": "shieldrec.detection.detector:Detector", "threads": 1},
+        "shield": {"use": "shieldrec:Detector", "threads": 1},
         "pca": {"use": "shieldrec.detection.classic:pca_selection", "told": ["size"]},
         "rdma": {"use": "shieldrec.detection.classic:rdma_attributes", "told": ["labels"]},
         "degree-sad": {"use": "shieldrec.detection.classic:degree_sad", "told": ["labels"]},
@@ -49,6 +69,7 @@ class Part:
     """`use` is a class, a function, a ready object or an import path, which is looked for in `folder` first.
 
     `told` lists what a defence may know of the attack. `variant` spells out the settings that a sweep chose.
+    `options` holds the keys of `OPTIONS`, which are for the harness and not for `use`.
     """
 
     name: str
@@ -57,6 +78,7 @@ class Part:
     told: tuple[str, ...] = ()
     variant: str = ""
     folder: str = "."
+    options: Mapping[str, Any] = field(default_factory=dict)
 
     def resolve(self) -> Any:
         """What `use` names."""
@@ -72,6 +94,12 @@ class Part:
             ) from error
         finally:
             sys.path.remove(self.folder)
+
+    @property
+    def missing(self) -> str | None:
+        """The library that the part needs, if it is not installed."""
+        library = self.options.get("needs")
+        return library if library and find_spec(library) is None else None
 
     def build(self, **offered: Any) -> Any:
         """An instance, or a function with its settings bound. It gets what it accepts of `offered`."""
@@ -89,7 +117,7 @@ class Part:
         code = Path(source).read_bytes() if source and Path(source).is_file() else None
         # Plain pickling would refuse a lambda, and know a notebook's function by its name alone.
         definition = joblib.wrap_non_picklable_objects((made, dict(self.settings)))
-        return joblib.hash((self.name, definition, self.told, self.variant, code))
+        return joblib.hash((self.name, definition, self.told, self.variant, self.options, code))
 
 
 def define(role: str, name: str, table: Any, folder: Path) -> list[Part]:
@@ -102,29 +130,45 @@ def define(role: str, name: str, table: Any, folder: Path) -> list[Part]:
             f'There is no {role} {use!r}: give one of {", ".join(known)}, or "module:Name" for your own.'
         )
     told = table.get("told", [])
-    if not isinstance(told, list) or not all(hint in HINTS for hint in told) or (told and role != "defence"):
-        raise InputError(f"{name} has told = {told!r}: only a defence is told, a list out of {HINTS}.")
-    if role == "attack" and (fixed := {"size", "accounts", "filler"} & {*table}):
+    if not isinstance(told, list) or not all(map(_is_hint, told)) or (told and role != "defence"):
         raise InputError(
-            f"The attack {name} sets {min(fixed)}: give `sizes` and `fillers` in the experiment."
+            f"{name} has told = {told!r}: only a defence is told, a list out of {HINTS}, "
+            'or some labels, as in "100 labels" or "80% of labels".'
         )
     settings = (built_in or {"use": use}) | table
     use, told, sweep = settings.pop("use"), settings.pop("told", ()), settings.pop("sweep", {})
-    lists = isinstance(sweep, Mapping) and all(
+    if not isinstance(sweep, Mapping) or not all(
         values and isinstance(values, list) for values in sweep.values()
-    )
-    if not lists or (sweep and role != "recommender"):
-        raise InputError(
-            f"{name} has sweep = {sweep!r}: only a recommender has one, such as {{k = [10, 20]}}."
-        )
-    part = Part(name, use, settings, tuple(told), folder=str(folder.resolve()))
+    ):
+        raise InputError(f"{name} has sweep = {sweep!r}: give lists of values, such as {{k = [10, 20]}}.")
+    parts = []
+    for values in product(*sweep.values()):
+        choice = dict(zip(sweep, values, strict=True))
+        variant = ", ".join(f"{key}={value}" for key, value in choice.items())
+        # Results have a column for a recommender's settings. Other variants go by their names.
+        label = f"{name}, {variant}" if variant and role != "recommender" else name
+        own = settings | choice
+        options = {key: own.pop(key) for key in OPTIONS.get(role, ()) if key in own}
+        part = Part(label, use, own, tuple(told), variant, str(folder.resolve()), options)
+        parts.append(_with_attack_parts(part) if role == "attack" else part)
     if built_in is None or table:
-        _check_settings(part, [*settings, *sweep])
-    choices = (dict(zip(sweep, values, strict=True)) for values in product(*sweep.values()))
-    return [
-        replace(part, settings=settings | choice, variant=", ".join(f"{k}={v}" for k, v in choice.items()))
-        for choice in choices
-    ]
+        _check_settings(parts[0], list(parts[0].settings))
+    return [part for part in parts if not (part.options.get("optional") and part.missing)]
+
+
+def _is_hint(hint: Any) -> bool:
+    return hint in HINTS or bool(SOME_LABELS.fullmatch(str(hint)))
+
+
+def _with_attack_parts(part: Part) -> Part:
+    """`part`, with an `Attack`'s own parts built from names and tables as in a scenario."""
+    made = part.resolve()
+    if not (inspect.isclass(made) and issubclass(made, Attack)):
+        return part
+    given = {key: part.settings.get(key) for key in (*scenario.PARTS, "kinds")}
+    plain = {key: value for key, value in given.items() if isinstance(value, dict | list | str)}
+    built = scenario.build({"kind": "mix", **plain})
+    return replace(part, settings={**part.settings, **{key: getattr(built, key) for key in plain}})
 
 
 def _check_settings(part: Part, names: list[str]) -> None:

@@ -1,54 +1,62 @@
-"""From an experiment to its cells."""
+"""From an experiment to its cells, and to the clean models that they compare themselves with."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Any
 
-from shieldrec.attacks import pick_targets
-from shieldrec.errors import InputError
-from shieldrec.evaluation.cells import Cell
+from shieldrec.evaluation.campaigns import campaigns
+from shieldrec.evaluation.cells import Baseline, Cell
 from shieldrec.evaluation.experiment import Experiment
+from shieldrec.evaluation.logs import Log
 from shieldrec.evaluation.trial import Trial
-from shieldrec.ratings import Ratings
 
 
-def plan(experiment: Experiment, ratings: Ratings, first_seed: int) -> Iterator[Cell]:
-    """For each trial, the clean cell and then one per attack, size, filler and target."""
-    timings = dict.fromkeys(timed and ratings.times is not None for timed in experiment.timestamps)
+def plan(experiment: Experiment, logs: Mapping[str | None, Log], first_seed: int) -> Iterator[Cell]:
+    """For each trial, the clean cell and then one per campaign."""
+    parts = experiment.recommenders, experiment.defences
+    names: list[str | None] = [files.name for files in experiment.logs]
+    for name in names or [None]:
+        log = logs[name]
+        if experiment.only_on not in (None, log.kind):
+            continue
+        for trial in _trials(experiment, name, log, first_seed):
+            planned = list(campaigns(experiment, log, trial.split(log).train, trial.seed))
+            if experiment.clean:
+                watched = tuple(dict.fromkeys(one.targets for one in planned if one.targets))
+                yield Cell(trial, *parts, watched=watched if experiment.recommenders else ())
+            yield from (Cell(trial, *parts, one, (one.targets,) if one.targets else ()) for one in planned)
+
+
+def baselines_of(cells: list[Cell]) -> dict[Cell, list[Baseline]]:
+    """A `Baseline` for each recommender of each cell. All the cells of a trial share it, and its targets."""
+    targets: dict[Any, dict[Any, None]] = defaultdict(dict)
+    for cell in cells:
+        for part in cell.recommenders:
+            targets[cell.trial, part] |= dict.fromkeys(cell.targets)
+    return {
+        cell: [Baseline(cell.trial, part, tuple(targets[cell.trial, part])) for part in cell.recommenders]
+        for cell in cells
+    }
+
+
+def _trials(experiment: Experiment, name: str | None, log: Log, first_seed: int) -> Iterator[Trial]:
+    timings = dict.fromkeys(timed and log.ratings.times is not None for timed in experiment.timestamps)
     seeds = range(first_seed, first_seed + experiment.seeds)
     folds = range(experiment.folds) if experiment.folds else [None]
-    for timed, seed, fold in product(timings, seeds, folds):
-        trial = Trial(
-            seed,
-            timed,
-            experiment.test_share,
-            experiment.folds,
-            fold,
-            experiment.test_users,
-            experiment.audience,
-            experiment.top,
+    for sample, timed, seed, fold in product(experiment.samples, timings, seeds, folds):
+        yield Trial(
+            seed=seed,
+            log=name,
+            sample=None if sample.use is None else sample,
+            timestamps=timed,
+            method=experiment.split,
+            test_share=experiment.test_share,
+            folds=experiment.folds,
+            fold=fold,
+            test_users=experiment.test_users,
+            audience=experiment.audience,
+            top=experiment.top,
         )
-        train = trial.split(ratings).train
-        if experiment.attacks:
-            trial = replace(trial, targets=_targets(experiment, train, seed))
-        clean = Cell(trial, experiment.recommenders, experiment.defences)
-        yield clean
-        grid = product(experiment.attacks, experiment.sizes, experiment.fillers, trial.targets)
-        for attack, size, filler, target in grid:
-            yield replace(clean, attack=attack, size=float(size), filler=filler, target=target)
-
-
-def _targets(experiment: Experiment, train: Ratings, seed: int) -> tuple[Any, ...]:
-    if isinstance(experiment.targets, int):
-        return tuple(pick_targets(train, experiment.targets, experiment.band, seed))
-    wanted = list(dict.fromkeys(map(str, experiment.targets)))
-    positions = train.item_ids.astype(str).get_indexer(wanted)
-    if positions.min() < 0:
-        raise InputError(
-            f"The target {wanted[positions.argmin()]!r} of the experiment {experiment.name} has no rating in "
-            f"the training part of seed {seed}: give items of the log that have a few ratings."
-        )
-    return tuple(train.item_ids[positions].tolist())

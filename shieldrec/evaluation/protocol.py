@@ -21,14 +21,47 @@ from shieldrec.ratings import Ratings
 
 def split(ratings: Ratings, test_share: float = 0.2, seed: int = 0) -> tuple[Ratings, Ratings]:
     """Training and test ratings, drawn at random, each in their first order."""
+    return _first_tested(ratings, np.random.default_rng(seed).permutation(len(ratings)), test_share)
+
+
+def split_by_time(ratings: Ratings, test_share: float = 0.2, seed: int = 0) -> tuple[Ratings, Ratings]:
+    """The earlier ratings, and the latest `test_share`. `seed` orders ratings of equal time."""
+    return _first_tested(ratings, _from_the_end(ratings, seed), test_share)
+
+
+def leave_last_out(ratings: Ratings, seed: int = 0) -> tuple[Ratings, Ratings]:
+    """Each user's last rating is tested, unless it is their only one. `seed` orders ratings of equal time.
+
+    In a log without times, a user's rows are taken to stand in the order rated.
+    """
+    recency = np.arange(len(ratings))[::-1] if ratings.times is None else _from_the_end(ratings, seed)
+    by_user = pd.Series(recency).groupby(ratings.users)
+    test = ((by_user.transform("min") == recency) & (by_user.transform("size") > 1)).to_numpy()
+    if not test.any():
+        raise InputError("No user has two ratings, so there is no last one to leave out: give another split.")
+    return ratings.take(~test), ratings.take(test)
+
+
+def _from_the_end(ratings: Ratings, seed: int) -> np.ndarray:
+    """Each row's place in time, from 0 for the latest. Rows without a time come last."""
+    if ratings.times is None:
+        raise InputError("A log without times cannot be split by time: give another split.")
+    return np.lexsort((np.random.default_rng(seed).random(len(ratings)), -ratings.times)).argsort()
+
+
+def _first_tested(ratings: Ratings, places: np.ndarray, test_share: float) -> tuple[Ratings, Ratings]:
     size = round(test_share * len(ratings))
     if not 0 < size < len(ratings):
         raise InputError(
             f"test_share is {test_share!r}, which leaves one part of {len(ratings):,} ratings empty: "
             "give a share between 0 and 1."
         )
-    test = np.random.default_rng(seed).permutation(len(ratings)) < size
-    return ratings.take(~test), ratings.take(test)
+    return ratings.take(places >= size), ratings.take(places < size)
+
+
+def draw_users(ratings: Ratings, count: int, seed: int) -> np.ndarray:
+    """For each user, whether they are among `count` drawn at random."""
+    return np.random.default_rng(seed).permutation(ratings.n_users) < count
 
 
 def fold(ratings: Ratings, number: int, folds: int = 5, seed: int = 0) -> tuple[Ratings, Ratings]:
@@ -77,8 +110,11 @@ def with_fallback(predicted: np.ndarray, users: pd.Index, history: Ratings) -> n
 
 
 def accuracy(model: Trained, train: Ratings, test: Ratings) -> dict[str, float]:
-    """MAE, RMSE and coverage on `test`. No model gains by silence: the user's mean stands in for it."""
-    if test.values is None or test.scale is None:
+    """MAE, RMSE and coverage on `test`. No model gains by silence: the user's mean stands in for it.
+
+    There are none for clicks, or for a model that only ranks.
+    """
+    if test.values is None or test.scale is None or model.predict is None:
         return {}
     users = test.user_ids[test.users]
     opinions = model.predict(users, test.item_ids[test.items])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from numbers import Integral
@@ -18,15 +18,16 @@ from shieldrec.datasets import load
 from shieldrec.errors import InputError
 from shieldrec.evaluation.cells import Baseline, Cell
 from shieldrec.evaluation.checkpoint import Checkpoint
-from shieldrec.evaluation.plan import plan
+from shieldrec.evaluation.logs import Log
+from shieldrec.evaluation.plan import baselines_of, plan
 from shieldrec.evaluation.results import failures, runs_frame, summarise
 from shieldrec.evaluation.suite import Suite, load_suite
 from shieldrec.evaluation.trial import Row
 from shieldrec.files import as_ratings
 from shieldrec.progress import track
-from shieldrec.ratings import Ratings
 
 Source = str | Path | Mapping[str, Any] | Suite
+Logs = Mapping[str | None, Log]
 
 
 def run_suite(
@@ -38,10 +39,11 @@ def run_suite(
     checkpoint: str | Path | None = None,
     progress: bool = False,
 ) -> pd.DataFrame:
-    """The tidy results of a suite: each metric's mean over seeds and targets, with its 95% interval.
+    """The tidy results of a suite: each metric's mean, with its 95% interval over the seeds.
 
     `suite` is a built-in name, a TOML file or a mapping; `data` is `Ratings`, a frame, a path or a data set's
-    name. `jobs` counts processes (-1: one per core), unless `scheduler` gives a Dask cluster's address.
+    name or, for a suite that names all its logs, their folder. `jobs` counts processes (-1: one per core),
+    unless `scheduler` gives a Dask cluster's address.
     Cells found in the folder `checkpoint` are not run again. A part that fails leaves a row whose metric is
     "failed", and a warning.
     """
@@ -61,30 +63,67 @@ def measure_suite(
     progress: bool = False,
 ) -> pd.DataFrame:
     """As `run_suite`, but with a row for each seed, fold and target."""
+    suite = load_suite(suite)
+    return measure(suite, read_logs(suite, data), seed, jobs, scheduler, checkpoint, progress)
+
+
+def read_logs(suite: Suite, data: Any, read: Callable[[Any], Any] = load) -> Logs:
+    """The logs that the experiments name and, under None, `data` for those that name none."""
+    named = {files.name: files for one in suite.experiments for files in one.logs}
+    if all(one.logs for one in suite.experiments):
+        folder = Path(data).expanduser() if isinstance(data, str | Path) else None
+        if data is not None and not (folder and folder.is_dir()):
+            raise InputError(
+                f"The suite {suite.name} names its own logs: give the folder that holds them, "
+                "or run `quick` on a log of your own."
+            )
+        return {name: files.read(folder) for name, files in named.items()}
+    data = suite.data if data is None else data
+    given = Log(read(data) if isinstance(data, str | Path) else as_ratings(data))
+    return {None: given, **{name: files.read() for name, files in named.items()}}
+
+
+def measure(
+    suite: Suite,
+    logs: Logs,
+    seed: int,
+    jobs: int,
+    scheduler: str | None,
+    checkpoint: str | Path | None,
+    progress: bool,
+) -> pd.DataFrame:
+    """`measure_suite`, on logs that have been read."""
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"seed is {seed!r}: give a whole number of at least 0.")
     if not isinstance(jobs, Integral) or not jobs:
         raise InputError(f"jobs is {jobs!r}: give a number of processes, or -1 for one per core.")
-    suite = load_suite(suite)
-    data = suite.data if data is None else data
-    ratings = load(data) if isinstance(data, str | Path) else as_ratings(data)
-    planned = [(one.name, cell) for one in suite.experiments for cell in plan(one, ratings, int(seed))]
-    needs = {cell: [Baseline(cell.trial, part) for part in cell.recommenders] for _, cell in planned}
-    store = None if checkpoint is None else Checkpoint(checkpoint, ratings)
-    with _backend(jobs, scheduler, ratings):
+    planned = [(one.name, cell) for one in suite.experiments for cell in plan(one, logs, int(seed))]
+    if not planned:
+        raise InputError(f"No experiment of the suite {suite.name} fits this log: see their `only_on`.")
+    if absent := [part for _, cell in planned for part in cell.recommenders if part.missing]:
+        raise InputError(
+            f"The recommender {absent[0].name} needs {absent[0].missing}, which is not installed: "
+            "see the extras in docs/benchmarks.md."
+        )
+    needs = baselines_of([cell for _, cell in planned])
+    store = None if checkpoint is None else Checkpoint(checkpoint, logs)
+    with _backend(jobs, scheduler, logs):
         first: dict[Any, tuple] = {baseline: () for baselines in needs.values() for baseline in baselines}
-        baselines = _run_all(first, ratings, store, "clean models", progress)
+        baselines = _run_all(first, logs, store, "clean models", progress)
         second = {cell: ([baselines[baseline] for baseline in needed],) for cell, needed in needs.items()}
-        rows = _run_all(second, ratings, store, "cells", progress)
+        rows = _run_all(second, logs, store, "cells", progress)
     return runs_frame((name, cell, rows[cell]) for name, cell in planned)
 
 
 def _run_all(
-    arguments: Mapping[Any, tuple], ratings: Ratings, store: Checkpoint | None, label: str, progress: bool
+    arguments: Mapping[Any, tuple], logs: Logs, store: Checkpoint | None, label: str, progress: bool
 ) -> dict[Any, list[Row]]:
     done = {cell: rows for cell in arguments if store and (rows := store.load(cell)) is not None}
     waiting = [cell for cell in arguments if cell not in done]
-    calls = (delayed(_run)(number, cell, ratings, arguments[cell]) for number, cell in enumerate(waiting))
+    calls = (
+        delayed(_run)(number, cell, logs[cell.trial.log], arguments[cell])
+        for number, cell in enumerate(waiting)
+    )
     parallel = Parallel(return_as="generator_unordered", batch_size=1)
     for number, rows in track(parallel(calls), label, progress, len(waiting)) if waiting else ():
         done[waiting[number]] = rows
@@ -93,14 +132,14 @@ def _run_all(
     return done
 
 
-def _run(number: int, cell: Baseline | Cell, ratings: Ratings, arguments: tuple) -> tuple[int, list[Row]]:
+def _run(number: int, cell: Baseline | Cell, log: Log, arguments: tuple) -> tuple[int, list[Row]]:
     # Sums depend on the number of threads, and a result must not depend on where its cell ran.
     with threadpool_limits(1):
-        return number, cell.run(ratings, *arguments)
+        return number, cell.run(log, *arguments)
 
 
 @contextmanager
-def _backend(jobs: int, scheduler: str | None, ratings: Ratings) -> Iterator[None]:
+def _backend(jobs: int, scheduler: str | None, logs: Logs) -> Iterator[None]:
     if scheduler is None:
         try:
             with parallel_config("loky", n_jobs=jobs, inner_max_num_threads=1):
@@ -114,6 +153,6 @@ def _backend(jobs: int, scheduler: str | None, ratings: Ratings) -> Iterator[Non
 
     with (
         connect(scheduler, False) as cluster,
-        parallel_config("dask", n_jobs=-1, client=cluster.client, scatter=[ratings]),
+        parallel_config("dask", n_jobs=-1, client=cluster.client, scatter=list(logs.values())),
     ):
         yield

@@ -14,7 +14,7 @@ from matplotlib.ticker import NullLocator
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#777777")
 MARKERS = "os^Dv<>P"
 MODEL = ["recommender", "settings", "defence"]
-ATTACK = ["attack", "size", "filler", "timestamps", "n"]
+ATTACK = ["log", "sample", "attack", "size", "filler", "timestamps", "n"]
 AXES = {
     "n": "List length N",
     "filler": "Filler, share of the items",
@@ -27,8 +27,10 @@ TITLES = {
     "prediction_shift": "Prediction shift",
     "f1": "F1 of the defence",
     "auc": "AUC of the defence",
+    "target_ratings_removed": "Target ratings removed",
     "genuine_users_lost": "Genuine users lost",
 }
+HIGHER_IS_BETTER = ("f1", "auc", "ndcg", "target_ratings_removed")
 WORDS: dict[str, Any] = {
     "attack": lambda name: "no attack" if name == "none" else name,
     "size": lambda size: f"{size * 100:g}%" if size else "",
@@ -39,25 +41,40 @@ WORDS: dict[str, Any] = {
 }
 
 
-def plot(rows: pd.DataFrame, metric: str) -> Figure:
-    """Curves along a numeric setting with three values or more, points for one condition, or else a grid."""
+def plot(rows: pd.DataFrame, metric: str) -> tuple[Figure, bool]:
+    """Curves along a numeric setting with three values or more, points for one condition, or else a grid.
+
+    The second value says whether the figure shows intervals.
+    """
+    spread = bool(rows["low"].notna().any())
     attacked = rows[rows["attack"] != "none"]
     title = TITLES[metric] + (f" at {rows['n'].iloc[0]}" if rows["n"].nunique() == 1 else "")
     swept = rows["settings"].astype("string").str.extract(r"^(\w+)=([\d.]+)$")
     axis = next((column for column in AXES if attacked[column].nunique() > 2), None)
     with rc_context({"text.parse_math": False}):  # A dollar sign in a user's name is not a formula.
         if swept[0].notna().all() and swept[0].nunique() == 1 and rows[ATTACK].nunique().max() == 1:
-            return _curves(rows.assign(x=swept[1].astype(float), settings=None), "x", swept[0].iloc[0], title)
+            along = rows.assign(x=swept[1].astype(float), settings=None)
+            return _curves(along, "x", swept[0].iloc[0], title), spread
         if axis and attacked[axis].notna().all() and len(attacked[MODEL].drop_duplicates()) <= len(COLOURS):
-            return _curves(attacked, axis, AXES[axis], title)
-        return _points(rows, title) if len(rows[ATTACK].drop_duplicates()) == 1 else _grid(rows, title)
+            return _curves(attacked, axis, AXES[axis], title), spread
+        if len(rows[ATTACK].drop_duplicates()) == 1:
+            return _points(rows, title), spread
+        return _grid(rows, title), False
 
 
-def labels(rows: pd.DataFrame, columns: list[str], separator: str = ", ") -> pd.Series:
-    """A name for each row, from those of `columns` that tell rows apart."""
+def usual_length(rows: pd.DataFrame) -> pd.DataFrame:
+    """`rows`, with those about lists kept only at the length nearest 10."""
+    n = min(rows["n"].dropna().unique(), key=lambda length: abs(length - 10), default=0)
+    return rows[rows["n"].fillna(n) == n]
+
+
+def labels(rows: pd.DataFrame, columns: list[str], separator: str = ", ", always: str = "") -> pd.Series:
+    """A name for each row, from `always` and those of `columns` that tell rows apart."""
     attacked = rows[rows["attack"] != "none"]
     telling = [
-        c for c in columns if (attacked if c in ("size", "filler") else rows)[c].nunique(dropna=False) > 1
+        c
+        for c in columns
+        if c == always or (attacked if c in ("size", "filler") else rows)[c].nunique(dropna=False) > 1
     ]
     telling = telling or [column for column in columns if rows[column].notna().any()][:1]
     words = [rows[c].astype(object).map(WORDS.get(c, str), na_action="ignore") for c in telling]
@@ -118,10 +135,10 @@ def _grid(rows: pd.DataFrame, title: str) -> Figure:
     ]
     table = rows["value"].groupby([down, across]).mean().unstack().loc[down.unique(), order.unique()]
     values, metric = table.to_numpy(float), rows["metric"].iloc[0]
-    low, high = {"f1": (0, 1), "auc": (0.5, 1), "hit_ratio": (0, 1)}.get(metric, (None, None))
+    low, high = _shaded_range(metric, np.abs(values))
     figure = Figure(figsize=(2.6 + 0.95 * values.shape[1], 1.3 + 0.3 * len(values)), layout="constrained")
     axes = figure.subplots()
-    shades = "Blues" if metric in ("f1", "auc", "ndcg") else "Oranges"
+    shades = "Blues" if metric in HIGHER_IS_BETTER else "Oranges"
     image = axes.imshow(np.abs(values), cmap=shades, vmin=low, vmax=high, aspect="auto")
     digits = {"genuine_users_lost": 1, "mae": 3, "ndcg": 3}.get(metric, 2)
     for row, column in np.argwhere(np.isfinite(values)):
@@ -135,3 +152,15 @@ def _grid(rows: pd.DataFrame, title: str) -> Figure:
     axes.spines[:].set_visible(False)
     axes.set_title(title, fontsize=11)
     return figure
+
+
+def _shaded_range(metric: str, sizes: np.ndarray) -> tuple[float, float]:
+    """The darkest shade is kept for a figure that matters, so that a trifling difference stays pale."""
+    least, most = float(np.nanmin(sizes)), float(np.nanmax(sizes))
+    low, high = {
+        "mae": (least, 1.5 * least),
+        "auc": (0.5, 1),
+        "ndcg": (0, 0.1),
+        "genuine_users_lost": (0, 20),
+    }.get(metric, (0, 1))
+    return low, max(high, most)

@@ -63,6 +63,11 @@ def test_the_files_of_a_run(folder):
     assert (out / "suite-hit_ratio.png").read_bytes().startswith(b"\x89PNG")
     assert "&lt;b&gt;$mine$" in (out / "report.html").read_text(encoding="utf-8")
     assert not (out / ".unfinished").exists()
+    assert r"{\textless{}b\textgreater{}\$mine\$} & {average}" in (out / "results.tex").read_text(
+        encoding="utf-8"
+    )
+    assert len(pd.read_csv(out / "scans.csv").query("defence == 'pca'")) == 1 + 3 * 2
+    assert "interval" not in (out / "report.html").read_text(encoding="utf-8")  # one seed gives none
 
 
 @pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
@@ -126,11 +131,14 @@ def test_a_failure_is_reported_and_the_rest_is_written(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["quik"], "no suite 'quik': give detection, paper, quick, robustness"),
+        (["quik"], "no suite 'quik': give detection, paper, quick, robustness, threats"),
         (["quick", "--only", "x"], "no experiment 'x'"),
         (["social", "--only", "x"], "no experiment 'x': give one of links"),
         (["speed", "--only", "x"], "no experiment 'x'"),
         (["social", "--scheduler", "x"], "drop --scheduler"),
+        (["threats", "--data", "ratings.csv"], "names its own logs"),
+        (["threats", "--logs", "x"], "no log 'x'"),
+        (["quick", "--seeds", "0"], "seeds is 0"),
         (["quick", "--jobs", "0"], "jobs is 0"),
         (["quick", "--seed", "-1"], "seed is -1"),
     ],

@@ -31,6 +31,23 @@ def test_ndcg_on_paper():
     assert metrics.ndcg(LISTS, test, n=1) == 0
 
 
+def test_recall_on_paper():
+    test = Ratings.from_frame(pd.DataFrame({"user": list("aaac"), "item": list("ywvx")}))
+    assert metrics.recall(LISTS, test, n=2) == pytest.approx(1 / 3 / 2)
+    assert metrics.recall(LISTS, test, n=2, capped=True) == pytest.approx(1 / 2 / 2)
+
+
+def test_gain_removed_needs_a_gain_in_the_attacks_direction():
+    assert metrics.gain_removed(0.1, 0.5, 0.2) == pytest.approx(0.75)
+    assert metrics.gain_removed(0.5, 0.1, 0.4, nuke=True) == pytest.approx(0.75)
+    assert metrics.gain_removed(0.1, 0.5, 0.0) == 1
+    assert np.isnan([metrics.gain_removed(0.1, 0.12, 0.1), metrics.gain_removed(0.5, 0.1, 0.5)]).all()
+
+
+def test_precision_at_shares_a_tie_whatever_the_order():
+    assert metrics.precision_at([1, 0, 1, 0, 0], [9, 5, 5, 5, 1], n=2) == pytest.approx((1 + 1 / 3) / 2)
+
+
 @given(st.lists(st.tuples(st.booleans(), st.booleans(), st.integers(0, 3)), max_size=30))
 def test_detection_agrees_with_scikit_learn(users):
     fake, flagged, scores = zip(*users, (True, False, 1), (False, False, 1), strict=True)

@@ -5,7 +5,17 @@ import surprise
 
 from shieldrec import InputError, Ratings
 from shieldrec.datasets import synthetic
-from shieldrec.evaluation import accuracy, audience, fold, hold_out_users, split, train_model
+from shieldrec.evaluation import (
+    accuracy,
+    audience,
+    fold,
+    hold_out_users,
+    leave_last_out,
+    split,
+    split_by_time,
+    train_model,
+)
+from shieldrec.evaluation.logs import Log
 from shieldrec.evaluation.trial import Trial
 from shieldrec.recommenders import UserKNN
 
@@ -25,6 +35,20 @@ def test_splits_are_partitions(log):
     assert pairs(train) | pairs(test) == pairs(log) and not pairs(train) & pairs(test)
     tests = [pairs(fold(log, number, 3)[1]) for number in range(3)]
     assert sum(map(len, tests)) == len(log) and set().union(*tests) == pairs(log)
+
+
+def test_splits_by_time_test_only_what_came_later(log):
+    train, test = split_by_time(log, 0.25)
+    assert len(test) == round(len(log) / 4) and train.times.max() <= test.times.min()
+    train, test = (part.to_frame().groupby("user")["timestamp"] for part in leave_last_out(log))
+    assert (test.size() == 1).all() and len(test) == log.n_users and (train.max() <= test.min()).all()
+
+
+def test_without_times_the_last_row_is_left_out():
+    log = Ratings.from_frame(pd.DataFrame({"user": list("abaca"), "item": list("xxzyy")}))
+    assert pairs(leave_last_out(log)[1]) == {("a", "y")}
+    with pytest.raises(InputError, match="without times"):
+        split_by_time(log)
 
 
 def test_held_out_users_are_whole_and_mirror_the_rest(log):
@@ -63,8 +87,8 @@ def test_mae_and_lists_agree_with_surprises_own(log, algo):
 
 
 def test_a_held_out_users_own_rating_of_the_target_is_hidden(log):
-    trial = Trial(0, True, 0.2, None, None, test_users=15, audience=None, top=(log.n_items,))
-    parts = trial.split(log)
+    trial = Trial(seed=0, test_users=15, top=(log.n_items,))
+    parts = trial.split(Log(log))
     target = parts.test.item_ids[np.bincount(parts.test.items).argmax()]
     for model in (UserKNN(), surprise.BaselineOnly(verbose=False)):
         rows = parts.measure(train_model(model, parts.train), (target,))

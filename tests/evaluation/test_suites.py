@@ -57,13 +57,18 @@ def test_built_in_suites_load(name):
 
 
 def test_an_attack_harms_and_the_oracle_undoes_it(log):
-    results = run_suite(BASE | {"attacks": ["average", "hijack"], "defences": ["none", "oracle"]}, log)
+    results = run_suite(
+        BASE | {"attacks": ["average", "hijack"], "defences": ["none", "oracle"], "seeds": 2}, log
+    )
     assert value(results, attack="average", defence="none", metric="prediction_shift") > 0.3
     assert value(results, attack="average", defence="none", metric="noise_floor") < 0.1
     for attack in ("average", "hijack"):
         oracle = results[(results["attack"] == attack) & (results["defence"] == "oracle")]
-        measured = [value(oracle, metric=name) for name in ("prediction_shift", "f1", "genuine_users_lost")]
-        assert measured == [0, 1, 0] and set(oracle["told"]) == {"the truth"}
+        undone = [
+            value(oracle, metric=name) for name in ("prediction_shift", "mean_shift", "genuine_users_lost")
+        ]
+        found = [value(oracle, metric=name) for name in ("f1", "target_ratings_removed")]
+        assert undone == [0, 0, 0] and found == [1, 1] and set(oracle["told"]) == {"the truth"}
     spread = results.dropna(subset="low")
     assert len(spread) and ((spread["low"] <= spread["value"]) & (spread["value"] <= spread["high"])).all()
 
@@ -80,6 +85,7 @@ def test_own_model_attack_and_detector(log):
     results = run_suite(BASE | own, log.to_frame())
     assert value(results, attack="crowd", defence="none", metric="hit_ratio") == 1
     assert value(results, attack="crowd", defence="short", metric="f1") == 1
+    assert value(results, attack="crowd", defence="short", metric="gain_removed") == 1
     assert value(results, attack="crowd", defence="short", metric="prediction_shift") == 0
 
 
@@ -104,6 +110,8 @@ def test_defences_are_told_only_what_they_declare(log):
     # A defence that repeats the labels it was given earns nothing by them.
     assert value(run(["some fakes"]), metric="recall") == 0 and len(calls[-1][1]["labels"]) == 3
     assert value(run(["labels"]), metric="recall") == 0 and len(calls[-1][1]["labels"]) == 144
+    for told, count in (("100 labels", 100), ("50% of labels", 90)):
+        assert value(run([told]), metric="recall") == 0 and len(calls[-1][1]["labels"]) == count
 
 
 def test_scans_and_fits_are_shared(log):
@@ -144,9 +152,12 @@ def test_a_failure_spares_the_rest(log):
     }
     with pytest.warns(UserWarning, match="out of luck"):
         results = run_suite(BASE | suite | {"defence": {"bad": lambda ratings: None}}, log)
-    assert results["error"].dropna().str.contains("must return a Verdict").any()
+    assert results["error"].dropna().str.contains("Verdict").any()
     alone = run_suite(BASE, log)
-    assert results.query("recommender == 'user-knn'")["value"].tolist() == alone["value"].tolist()
+    assert (
+        results.query("recommender == 'user-knn'")["value"].tolist()
+        == alone.dropna(subset="recommender")["value"].tolist()
+    )
 
 
 def test_a_ready_attack_takes_the_experiments_sizes(log):
@@ -171,7 +182,8 @@ def test_sweeps_folds_and_claims(log):
         {
             "recommender": {"user-knn": {"sweep": {"neighbours": [1, 50]}}},
             "recommenders": "user-knn",
-            "folds": 4,
+            "folds": 2,
+            "seeds": 3,
             "claim": [
                 {"text": "", "metric": "mae", "ascending": [{"settings": s} for s in c]} for c in claims
             ],
@@ -184,7 +196,30 @@ def test_sweeps_folds_and_claims(log):
         "not shown",
         "not measured",
     ]
-    assert set(summarise(runs)["runs"]) == {4}
+    assert summarise(runs)[["runs", "seeds"]].drop_duplicates().to_numpy().tolist() == [[6, 3]]
+
+
+def test_intervals_are_over_seeds_and_not_over_targets(log):
+    runs = measure_suite(BASE | {"recommenders": "top-rated", "seeds": 3, "targets": 4}, log)
+    runs = runs.query("metric == 'mean_shift'")
+    means = runs.groupby("seed")["value"].mean()
+    (found,) = summarise(runs).itertuples()
+    assert (found.runs, found.seeds) == (12, 3)
+    assert found.high - found.value == pytest.approx(4.303 * means.std() / 3**0.5, rel=1e-3)
+    assert summarise(runs[runs["seed"] == 0])[["low", "high"]].isna().all(axis=None)
+
+
+def test_a_suite_is_narrowed_by_tag_and_log_and_extended():
+    suite = load_suite({"extends": "threats", "defences": "oracle"}, "daily", ["deskdrop"], seeds=7)
+    (clicks,) = suite.experiments
+    assert (clicks.name, clicks.seeds, clicks.defences[0].name) == ("clicks", 7, "oracle")
+
+
+def test_nothing_daily_reads_data_that_is_for_reports_only():
+    experiments = load_suite("threats", ["daily", "rest", "timed"]).experiments
+    logs = [log for one in experiments for log in one.logs]
+    assert not {"xwines", "retailrocket"} & {log.name for log in logs}
+    assert all(log.table["attacks"] == ["random", "bandwagon"] for log in logs if "gowalla" in log.name)
 
 
 def test_a_checkpoint_serves_only_the_same_data_and_settings(log, tmp_path):
@@ -211,7 +246,12 @@ def test_a_checkpoint_notices_a_function_that_was_redefined(log, tmp_path):
         ({"recommender": {"user-knn": {"k": 3}}}, "no setting 'k': its settings are neighbours"),
         ({"recommender": {"user-knn": "nowhere:Model"}}, "cannot be imported"),
         ({"recommender": "svd"}, "list it in `recommenders`"),
-        ({"attack": {"average": {"size": 0.1}}}, "give `sizes`"),
+        ({"split": "given"}, "the log has none"),
+        ({"logs": ["nowhere"]}, "names its own logs"),
+        ({"log": {"x": {"lables": "y"}}, "logs": "x"}, "no log key 'lables'"),
+        ({"attacks": ["recorded"]}, "no recorded attack"),
+        ({"only_on": "clicks"}, "fits this log"),
+        ({"extends": "nothing"}, "no built-in suite"),
         ({"defence": {"none": {"told": ["targets"]}}}, "only a defence is told"),
         ({"targets": ["no such item"]}, "target 'no such item'"),
         ({"folds": 5, "test_users": 10}, "choose one"),
