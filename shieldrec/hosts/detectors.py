@@ -77,8 +77,11 @@ def as_verdict(found: Any, ratings: Ratings) -> Verdict:
             f"The detector's flags or scores are not numbers ({error}). It must {FORMS}"
         ) from None
     probabilities = scores.dropna().between(0, 1).all()
+    judged = len(ratings) if "item" in table else ratings.n_users
     if "score" in table and "flagged" not in table:
-        cut = max(_outlier_cut(scores), 0.5 if probabilities else -np.inf)
+        # A probability may be given for the suspects alone, and is 0 for the rest.
+        everyone = pd.Series(np.append(scores, np.zeros(max(judged - len(scores), 0))))
+        cut = max(_outlier_cut(everyone), 0.5) if probabilities else _outlier_cut(scores)
         flags = (scores > cut).to_numpy()
         notes.append(f"The detector gave only scores. Those above {cut:.4g} are outliers, and were flagged.")
     by_user = np.zeros(ratings.n_users)

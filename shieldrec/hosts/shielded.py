@@ -46,7 +46,8 @@ class Shielded:
 
     def __init__(self, model: Any, guard: Guard) -> None:
         self.model, self.guard = deepcopy(model), guard
-        for ancestor in type(model).mro():
+        ancestors: Any = type(model).__mro__
+        for ancestor in ancestors:
             with suppress(ValueError):  # A compiled constructor may have no signature.
                 self._settings = self._settings.union(signature(ancestor.__init__).parameters)
 

@@ -20,6 +20,7 @@ BY_USER = {
     ),
     "series": lambda ratings: pd.Series(suspicion(ratings.user_ids), ratings.user_ids).sort_index(),
     "mapping": lambda ratings: {str(user): True for user in range(1000, 1012)},
+    "suspects": lambda ratings: {**dict.fromkeys(range(1000, 1012), 0.9), 3: 0.2},
     "users": lambda ratings: pd.DataFrame({"user": range(1000, 1012)}),
     "score frame": lambda ratings: pd.DataFrame(
         {"user": ratings.user_ids, "score": suspicion(ratings.user_ids)}
