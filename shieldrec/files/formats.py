@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import warnings
 import zipfile
 from contextlib import suppress
@@ -16,10 +17,11 @@ import pyarrow.compute as pc
 from shieldrec.errors import InputError
 from shieldrec.files.delimited import check_width, parse_text
 from shieldrec.files.names import Vocabulary
-from shieldrec.files.source import Source, check_size, read_bytes, to_utf8
+from shieldrec.files.source import Source, read_bytes, to_utf8
 from shieldrec.files.table import Form, Table, shorten
 
 EXACT_INTEGERS = 2**53
+WORKBOOK_BYTES = 2**30
 
 
 def open_table(path: Source, vocabulary: Vocabulary, **form: Unpack[Form]) -> Table:
@@ -80,7 +82,8 @@ def _sheet(data: bytes, source: str, name: str | None) -> bytes:
     import openpyxl
 
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(data)) as archive:
-        check_size(source, sum(member.file_size for member in archive.infolist()), len(data))
+        if sum(member.file_size for member in archive.infolist()) > WORKBOOK_BYTES:
+            raise InputError(f"{source} unpacks to over 1 GiB, the limit for a workbook. Save it as CSV.")
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles, which do not matter here
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
@@ -121,7 +124,10 @@ def _cell_text(cell: Any) -> str:
 
 def _json(data: bytes, source: str) -> Table:
     """JSON Lines, or a list of records."""
-    rows = _uniform_json_lines(data)
+    keys = set(
+        re.findall(rb'"(\w{1,99})":', data[: 2**20])
+    )  # Arrow makes a whole column for each, however rare
+    rows = _uniform_json_lines(data) if len(keys) < 1000 else None
     if rows is not None:
         return Table(source, rows.column_names, rows.columns, lambda row: f"record {row + 1}")
     listed = data.lstrip().startswith(b"[")
@@ -140,6 +146,7 @@ def _json(data: bytes, source: str) -> Table:
         if not isinstance(record, dict):
             raise InputError(f"{source}: {shorten(record)} is not a record. Write objects with named fields.")
     names = list(dict.fromkeys(name for record in records for name in record))
+    check_width(source, len(names))
     columns = [
         pa.chunked_array([[json_text(row.get(name)) for row in records]], pa.string()) for name in names
     ]

@@ -122,6 +122,8 @@ def _layout_with(
         header = _is_unknown_header(rows[first], rows[first + 1 :])
     if not header:
         return Layout(separator, width, None, starts[first], first, regular, 0)
+    if max(named) >= 2:  # a value of many lines must not make another separator look more regular
+        regular = min(regular + sum(ends) - sum(starts) - len(rows), SAMPLE_ROWS)
     marked = _COMMENT(rows[first][0]) and not rows[first][0].strip("#% ") and len(rows[first]) > width
     return Layout(separator, width, written[first][bool(marked) :], ends[first], first, regular, max(named))
 

@@ -27,7 +27,7 @@ def read_bytes(source: Source) -> tuple[bytes, str]:
             with zipfile.ZipFile(str(file)) as archive:
                 return read_bytes(_only_member(archive))
         size = file.root.getinfo(file.at).file_size if isinstance(file, zipfile.Path) else file.stat().st_size
-        check_size(source, size)
+        _check_size(source, size)
         with file.open("rb") as stream:
             if name.suffix not in (".xz", *CODECS):
                 return _read_all(source, stream, size + BLOCK_BYTES), name.suffix
@@ -51,7 +51,7 @@ def _only_member(archive: zipfile.ZipFile) -> zipfile.Path:
     return zipfile.Path(archive, names[0])
 
 
-def check_size(source: Source, size: float, packed: int = 0) -> None:
+def _check_size(source: Source, size: float, packed: int = 0) -> None:
     """Refuse `size` bytes, or their coming from a file of `packed` bytes."""
     if size > MOST_BYTES:
         raise InputError(
@@ -69,7 +69,7 @@ def _read_all(source: Source, stream: Any, step: int, raw: Any = None, packed: i
     blocks = []
     while block := stream.read(step):
         blocks.append(block)
-        check_size(source, sum(map(len, blocks)) * (packed / raw.tell() if packed else 1), packed)
+        _check_size(source, sum(map(len, blocks)) * (packed / raw.tell() if packed else 1), packed)
     return b"".join(blocks)
 
 

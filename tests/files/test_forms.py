@@ -171,6 +171,7 @@ def test_a_folder_of_parquet_files_is_one_table(tmp_path):
         ("a.xls", "1,2,3", "Save it as xlsx"),
         ("a.jsonl", '{"user": 1, "item": 2}\n{"user": 1,\n', "line 2: not valid JSON"),
         ("a.mtx", "%%MatrixMarket matrix\n3 3 1\n1 1 4\n", "from_matrix"),
+        ("a.jsonl", "".join(f'{{"k{n}": 1}}\n' for n in range(10_001)).encode(), "over 10,000 columns"),
         ("a.json", "[1, 2]", "not a record"),
     ],
     ids=lambda value: value if isinstance(value, str) else "bytes",
@@ -233,7 +234,7 @@ def test_a_file_that_unpacks_past_the_limit_is_refused_from_its_start(write, mon
         files.read_ratings(path)
 
 
-@pytest.mark.parametrize("cell", ["x" * 2**23, '"' + "x\n" * 2**22 + '"'], ids=["one line", "many lines"])
+@pytest.mark.parametrize("cell", ["x" * 2**23, '"' + "x y\n" * 2**21 + '"'], ids=["one line", "many lines"])
 def test_a_row_over_the_limit_is_named(write, cell):
     with pytest.raises(InputError, match=r"line 3.* over the limit of 4 MiB"):
         files.read_ratings(write(f"user,item,text\n1,2,a\n2,2,{cell}\n3,2,c\n"))
