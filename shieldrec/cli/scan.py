@@ -156,10 +156,7 @@ def _read_ids(path: Path, encoding: str = "utf-8") -> list[str]:
 
 def _strangers(lists: dict[str, list[str]], ratings: Ratings) -> list[str]:
     """A listed id that matches nobody may be a slip, which would leave its user unprotected."""
-    notes = []
-    for name, ids in lists.items():
-        if missing := [user for user in ids if user not in ratings.user_ids]:
-            notes.append(
-                f"Not in the ratings: {len(missing):,} of the {name}-list's ids, such as {missing[0]!r}."
-            )
-    return notes
+    from shieldrec.matching import positions, unmatched_notes
+
+    found = {name: positions(ids, ratings.user_ids) for name, ids in lists.items()}
+    return [note for name in lists for note in unmatched_notes(name, lists[name], found[name])]

@@ -58,6 +58,6 @@ def open_ratings(args: argparse.Namespace, folder: Path) -> Iterator[tuple[Ratin
 def _read(args: argparse.Namespace) -> tuple[Table, Ratings, Ratings]:
     if is_synthetic(args.file):
         ratings = load(args.file)
-        return Table.of_frame(args.file, ratings.to_frame(), str), ratings, ratings
+        return Table.of_frame(args.file, ratings.to_frame().convert_dtypes(), str), ratings, ratings
     with rating_file(args.file, sys.stderr.isatty()) as file:
         return read_rows(file, **form_options(args), **meaning_options(args))

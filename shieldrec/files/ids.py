@@ -71,6 +71,9 @@ def _note_lookalikes(table: Table, column: int, texts: pa.Array) -> None:
     """Ids are keys, so two spellings are two ids, but one of them may be a slip."""
     if not pc.all(pc.ascii_is_decimal(texts)).as_py():
         plain = pc.replace_substring_regex(pc.utf8_lower(pc.utf8_normalize(texts, "NFKD")), r"\.0*$", "")
+        plain = pc.replace_substring_regex(
+            plain, r"""[\p{Pd}\p{Pi}\p{Pf}'"]""", "'"
+        )  # curly marks and dashes
         if not plain.equals(texts) and len((groups := plain.dictionary_encode()).dictionary) < len(texts):
             alike = texts.filter(groups.indices.to_numpy() == np.bincount(groups.indices).argmax())
             pair = " and ".join(ascii(text[:60]) for text in alike[:2].to_pylist())

@@ -26,8 +26,14 @@ def plain_numbers(table: Table, column: int) -> np.ndarray | None:
     doubtful = table.decimal == "," or (table.commas_usual and not table.decimal)
     if doubtful and pa.types.is_string(cells.type) and pc.any(pc.match_substring(cells, ".")).as_py():
         return None
-    numbers = try_cast(cells, pa.float64())
-    return None if numbers is None else np.concatenate([chunk.to_numpy(False) for chunk in numbers.chunks])
+    values = np.empty(len(cells))
+    for start in range(
+        0, len(cells), 2**18
+    ):  # in pieces, since touching fresh memory costs as much as parsing
+        if (numbers := try_cast(cells[start : start + 2**18], pa.float64())) is None:
+            return None
+        values[start : start + 2**18] = numbers.to_numpy()
+    return values
 
 
 def try_cast(cells: pa.ChunkedArray, to: pa.DataType) -> pa.ChunkedArray | None:
@@ -53,10 +59,10 @@ def spelled_numbers(texts: pa.Array, mark: str) -> np.ndarray:
 def worded_ratings(texts: pa.Array) -> np.ndarray:
     """4 for "4 stars", "4/5" or four star signs, 1 for "up" or "like" and 0 for their opposites; else NaN."""
     signs = pc.count_substring_regex(texts, "[\u2605\u2b50]").to_numpy()
-    kinds = [mask_of(texts, pattern) for pattern in (_FOR, _AGAINST, "^[\u2605\u2606\u2b50\ufe0f]+$")]
-    return np.select(
-        kinds, [1, 0, signs], spelled_numbers(pc.replace_substring_regex(texts, _STARS, r"\1"), ".")
-    )
+    figures = spelled_numbers(pc.replace_substring_regex(texts, _STARS, r"\1"), ".")
+    stars = np.where(mask_of(texts, "^[\u2605\u2606\u2b50\ufe0f]+$"), signs, figures)
+    thumbs = np.select([mask_of(texts, _FOR), mask_of(texts, _AGAINST)], [1, 0], np.nan)
+    return thumbs if np.isnan(stars).all() else stars  # never both: "good" is not one star
 
 
 def try_numbers(table: Table, column: int) -> tuple[np.ndarray, np.ndarray]:

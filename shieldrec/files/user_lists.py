@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from shieldrec.errors import InputError
 from shieldrec.files.table import Table
 
-_ID = re.compile(rb"[a-zA-Z_]*\d\w*").fullmatch
+_ID = re.compile(rb"[a-zA-Z_-]*\d[\w-]*").fullmatch
 
 
 def parse_user_lists(data: bytes, source: str) -> Table | None:

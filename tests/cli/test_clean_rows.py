@@ -100,3 +100,22 @@ def test_a_workbook_keeps_its_values(clean, tmp_path):
     book.active.append(["07", 1, 4.5, datetime.datetime(2020, 3, 25, 14, 11), 0.1])
     book.save(tmp_path / "log.xlsx")
     assert clean(None, name="log.xlsx") == "user,item,rating,date,price\n07,1,4.5,2020-03-25 14:11:00,0.1\n"
+
+
+def test_a_cluster_writes_the_same_rows(clean, tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("shieldrec.detection.cluster.sources.PART_ROWS", 2)
+    monkeypatch.setattr("shieldrec.cli.scan_cluster.write_brief_report", lambda *_: None)
+    frame = pd.DataFrame({"user": ["a", "b", None, "a", "c", "b"], "item": [1, 1, 2, 1, 2, 2], "rating": 4.5})
+    frame = frame.assign(
+        time=pd.date_range("2020-03-25", periods=6, tz="Asia/Tokyo", unit="ms"), remark="so, so"
+    )
+    frame.to_parquet(tmp_path / "log.parquet", row_group_size=2)
+    verdict = {"name": "log.parquet", "flagged": ["c"], "dropped": [("b", "2")]}
+    alone = clean(None, "--skip-missing-ids", **verdict)
+    assert alone.splitlines()[1:] == [
+        f'{pair},4.5,2020-03-{day} 00:00:00.000+0900,"so, so"'
+        for day, pair in enumerate(["a,1", "b,1", ",2", "a,1"], 25)
+    ]
+    with distributed.LocalCluster(n_workers=1, processes=False, dashboard_address=None) as cluster:
+        assert clean(None, "--skip-missing-ids", "--scheduler", cluster.scheduler_address, **verdict) == alone

@@ -89,6 +89,11 @@ def test_a_column_of_opinions_is_asked_about_and_then_read(write, name, values):
     assert read_ratings(path, rating=False).values is None
 
 
+def test_a_thumb_among_stars_is_not_one_star():
+    with pytest.raises(InputError, match="'good'"):
+        as_ratings(log(rating=["good", "4 stars"]))
+
+
 def test_the_advice_on_a_click_label_keeps_the_clicks():
     frame = log(label=[0, 1])
     with pytest.raises(InputError, match="unrated=0 and implicit=True"):
@@ -179,7 +184,9 @@ def test_rows_without_an_id_can_be_set_aside(write):
     assert (ratings.n_users, ratings.notes[-1]) == (2, "Set aside 2 row(s) without a user or an item.")
 
 
-@pytest.mark.parametrize("twins", [("ann", "ANN"), ("Zo\u00eb", "Zoe\u0308"), ("7", "7.0")])
+@pytest.mark.parametrize(
+    "twins", [("ann", "ANN"), ("Zo\u00eb", "Zoe\u0308"), ("7", "7.0"), ("o'b", "o\u2019b")]
+)
 def test_ids_that_look_alike_are_kept_apart_and_noted(write, twins):
     ratings = read_ratings(write("user,item\n{},1\n{},1\n".format(*twins)))
     assert tuple(ratings.user_ids) == twins
