@@ -70,10 +70,10 @@ def _text_ids(table: Table, column: int) -> tuple[np.ndarray, pd.Index]:
 def _note_lookalikes(table: Table, column: int, texts: pa.Array) -> None:
     """Ids are keys, so two spellings are two ids, but one of them may be a slip."""
     if not pc.all(pc.ascii_is_decimal(texts)).as_py():
-        plain = pc.replace_substring_regex(pc.utf8_lower(pc.utf8_normalize(texts, "NFKD")), r"\.0*$", "")
-        plain = pc.replace_substring_regex(
-            plain, r"""[\p{Pd}\p{Pi}\p{Pf}'"]""", "'"
-        )  # curly marks and dashes
+        plain, content = pc.utf8_lower(texts), bytes(texts.buffers()[2] or b"")
+        if b"." in content or not content.isascii():
+            plain = pc.replace_substring_regex(pc.utf8_lower(pc.utf8_normalize(plain, "NFKD")), r"\.0*$", "")
+            plain = pc.replace_substring_regex(plain, r"""[\p{Pd}\p{Pi}\p{Pf}'"]""", "'")  # curly marks
         if not plain.equals(texts) and len((groups := plain.dictionary_encode()).dictionary) < len(texts):
             alike = texts.filter(groups.indices.to_numpy() == np.bincount(groups.indices).argmax())
             pair = " and ".join(ascii(text[:60]) for text in alike[:2].to_pylist())
