@@ -46,8 +46,7 @@ def add_parser(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from shieldrec import attacks, datasets, findings
-    from shieldrec.detection.detector import Detector
+    from shieldrec import Detector, attacks, datasets, findings
     from shieldrec.files import output_folder
 
     detector = Detector(args.seed, progress=True)

@@ -27,17 +27,12 @@ def family(algo: Any) -> type | None:
     return next((kind for kind in built_in if own.estimate is kind.estimate), None)
 
 
-def score_matrix(algo: Any, users: Any) -> np.ndarray:
-    """Unclipped estimates, for the inner user ids `users` by all inner item ids.
+def scorer(algo: Any) -> Callable[[np.ndarray], np.ndarray]:
+    """A function from inner user ids to their unclipped estimates of all inner item ids.
 
     They equal `algo.predict(..., clip=False).est` up to rounding. An algorithm with an `estimate` of its own
     is asked pair by pair.
     """
-    return scorer(algo)(np.asarray(users, np.intp))
-
-
-def scorer(algo: Any) -> Callable[[np.ndarray], np.ndarray]:
-    """`score_matrix` for one algorithm, with the work that all blocks share done once."""
     kind = family(algo)
     if kind in NEIGHBOURHOODS:
         from shieldrec.hosts.surprise_neighbours import neighbour_scorer

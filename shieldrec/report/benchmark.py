@@ -13,7 +13,7 @@ from shieldrec.evaluation.results import failures
 from shieldrec.evaluation.suite import Suite
 from shieldrec.report.benchmark_answer import answer
 from shieldrec.report.benchmark_plots import TITLES, plot
-from shieldrec.report.benchmark_tables import headline_tables, overview
+from shieldrec.report.benchmark_tables import HEADLINES, headline_tables, overview
 from shieldrec.report.benchmark_tex import write_tex
 from shieldrec.report.page import Section, write_page
 
@@ -87,7 +87,8 @@ def _sections(
             introduction = ""
     modelled = results["recommender"].notna()
     for heading, rows in (("the models", results[modelled]), ("the defences", results[~modelled])):
-        if metrics := rows["metric"].unique().tolist():
+        measured = rows["metric"].unique().tolist()
+        if metrics := [name for name in dict.fromkeys([*HEADLINES, *measured]) if name in measured]:
             means = "Means; results.csv has their intervals." if rows["low"].notna().any() else "Means."
             text = " ".join(filter(None, [introduction, means, NOISE_FLOOR * ("noise_floor" in metrics)]))
             yield Section(f"{experiment.name}: {heading}", text, overview(rows, metrics))

@@ -57,7 +57,7 @@ def _exposure(models: pd.DataFrame, n: int) -> str:
     worst = models.loc[models["gain none"].idxmax()]
     after, before = worst["hit_ratio none"], worst["hit_ratio none"] - worst["gain none"]
     text = (
-        f"The most exposed model is {worst['model']}: the {worst['campaign']} attack puts its target in "
+        f"The most exposed model is {worst['model']}: {_attack(worst)} puts its target in "
         f"{after:.0%} of top-{n} lists, up from {before:z.0%}. "
         f"The shield takes back {_share(worst['gain_removed shield'])} of that gain"
     )
@@ -66,7 +66,7 @@ def _exposure(models: pd.DataFrame, n: int) -> str:
     if weakest["gain_removed shield"] > worst["gain_removed shield"] - LEAST_GAIN:
         return f"{text}."
     share = _share(weakest["gain_removed shield"])
-    return f"{text}, but {share} of what the {weakest['campaign']} attack gains under {weakest['model']}."
+    return f"{text}, but {share} of what {_attack(weakest)} gains under {weakest['model']}."
 
 
 def _calm(models: pd.DataFrame, shelves: pd.DataFrame, n: int) -> str:
@@ -93,9 +93,9 @@ def _cost(rows: pd.DataFrame) -> str:
     if lost.empty:
         return ""
     if not lost.any():
-        return "With no attack it removes nothing, so it costs no accuracy."
+        return "With no attack added, it removes nothing, so it costs no accuracy."
     share = clean.loc[clean["metric"] == "share_of_ratings_lost", "value"].iloc[0]
-    text = f"With no attack it removes {share:.2%} of the ratings"
+    text = f"With no attack added, it removes {share:.2%} of the ratings"
     accuracy = clean[clean["metric"].isin(["mae", "test_recall"])]
     if accuracy.empty:
         return f"{text}."
@@ -104,6 +104,10 @@ def _cost(rows: pd.DataFrame) -> str:
     worst = (change * table["metric"].map({"mae": 1, "test_recall": -1})).idxmax()
     model, metric = (NAMES.get(name, name) for name in table.loc[worst, ["recommender", "metric"]])
     return f"{text}, which changes {model}'s {metric} by {change[worst]:+z.1%}."
+
+
+def _attack(row: pd.Series) -> str:
+    return f'the "{row["campaign"]}" attack'
 
 
 def _share(removed: float) -> str:

@@ -13,6 +13,7 @@ HARM = ["hit_ratio", "gain_removed", "shelf_rank", "prediction_shift", "noise_fl
 ACCURACY = ["mae", "test_recall", "ndcg"]
 DETECTION = ["f1", "auc", "precision_at_100", "item_auc", "target_ratings_removed", "overshoot"]
 LOSSES = ["genuine_users_lost", "genuine_ratings_lost"]
+HEADLINES = HARM + ACCURACY + DETECTION + LOSSES
 
 
 @dataclass(frozen=True, eq=False)

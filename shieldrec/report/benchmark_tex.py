@@ -22,15 +22,14 @@ ESCAPES = str.maketrans(SPELLED | {character: f"\\{character}" for character in 
 
 
 def write_tex(path: Path, tables: list[Table]) -> None:
-    """Each figure is a mean and, given several seeds, half the width of its 95% interval."""
+    """Each figure is a mean and, given several seeds, its 95% interval in brackets."""
     path.write_text("\n\n".join([PREAMBLE, *map(_table, tables)]) + "\n", encoding="utf-8")
 
 
 def _table(table: Table) -> str:
     rows = table.rows
-    # An interval is cut off at the ends of a metric's range, so its wider side is the true half.
-    halves = pd.concat([rows["high"] - rows["value"], rows["value"] - rows["low"]], axis=1).max(axis=1)
-    shown = overview(rows.assign(figure=list(map(_figure, rows["value"], halves))), table.metrics, "figure")
+    figures = list(map(_figure, rows["value"], rows["low"], rows["high"]))
+    shown = overview(rows.assign(figure=figures), table.metrics, "figure")
     conditions = [column in rows for column in shown]
     lines = [
         " & ".join(
@@ -40,7 +39,7 @@ def _table(table: Table) -> str:
         for row in shown.itertuples(index=False)
     ]
     header = " & ".join(_text(column.replace("_", " ")) for column in shown)
-    spread = r", with 95\% intervals over seeds" if halves.notna().any() else ""
+    spread = r", with 95\% intervals over seeds" if rows["low"].notna().any() else ""
     return "\n".join(
         [
             rf"\begin{{longtable}}{{{''.join('l' if condition else 'r' for condition in conditions)}}}",
@@ -54,9 +53,11 @@ def _table(table: Table) -> str:
     )
 
 
-def _figure(value: float, half: float) -> str:
-    digits = 3 if abs(value) < 10 else 1
-    return f"${value:z.{digits}f}" + ("$" if pd.isna(half) else rf" \pm {half:.{digits}f}$")
+def _figure(value: float, low: float, high: float) -> str:
+    form = "z.3f" if abs(value) < 10 else "z.1f"
+    return f"${value:{form}}$" + (
+        "" if pd.isna(low) else rf" {{\scriptsize $[{low:{form}}, {high:{form}}]$}}"
+    )
 
 
 def _text(value: object) -> str:

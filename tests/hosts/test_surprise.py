@@ -8,7 +8,7 @@ from surprise.model_selection import GridSearchCV, KFold, cross_validate
 
 from shieldrec import InputError, Ratings, shield
 from shieldrec.hosts import Listed
-from shieldrec.hosts.surprise_scores import score_matrix
+from shieldrec.hosts.surprise_scores import scorer
 
 KNN = (surprise.KNNBasic, surprise.KNNWithMeans, surprise.KNNWithZScore, surprise.KNNBaseline)
 MEASURES = ("msd", "cosine", "pearson", "pearson_baseline")
@@ -65,9 +65,9 @@ def test_lists_agree_with_the_anti_testset_route(algo, log, attack):
 
 
 @pytest.mark.parametrize("user_based", [True, False])
-def test_score_matrix_takes_any_users_in_any_order(user_based, log):
+def test_a_scorer_takes_any_users_in_any_order(user_based, log):
     algo = knn(user_based=user_based, k=3).fit(plain(log).build_full_trainset())
-    np.testing.assert_allclose(score_matrix(algo, [7, 2, 7]), score_matrix(algo, range(72))[[7, 2, 7]])
+    np.testing.assert_allclose(scorer(algo)(np.array([7, 2, 7])), scorer(algo)(np.arange(72))[[7, 2, 7]])
 
 
 @pytest.mark.parametrize(("kind", "name"), list(product(KNN[:3], MEASURES[:3])))

@@ -110,7 +110,9 @@ def _qualities(graph: Path, held: Path, vectors: Path) -> dict[str, float]:
 
     points, items = np.load(vectors), normalize(load_npz(held))
     points, users = points - points.mean(axis=0), np.arange(len(points))
-    askers, found = users.repeat(NEIGHBOURS), nearest(points, points, NEIGHBOURS, users)[0].ravel()
+    closest = nearest(points, points, NEIGHBOURS + 1)[0]
+    askers, found = users.repeat(NEIGHBOURS + 1), closest.ravel()
+    askers, found = askers[askers != found], found[askers != found]
     linked = (np.asarray(load_npz(graph)[askers, found]) > 0).mean()
     return dict(
         zip(QUALITIES, (linked, items[askers].multiply(items[found]).sum() / len(found)), strict=True)
