@@ -112,7 +112,10 @@ def measure(
         baselines = _run_all(first, logs, store, "clean models", progress)
         second = {cell: ([baselines[baseline] for baseline in needed],) for cell, needed in needs.items()}
         rows = _run_all(second, logs, store, "cells", progress)
-    return runs_frame((name, cell, rows[cell]) for name, cell in planned)
+    runs = runs_frame((name, cell, rows[cell]) for name, cell in planned)
+    if runs.empty:
+        raise InputError(f"The suite {suite.name} measures nothing: a shelf needs `attacks`.")
+    return runs
 
 
 def _run_all(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from shieldrec.evaluation.metrics import LEAST_GAIN
-from shieldrec.evaluation.results import MODEL, side_by_side
+from shieldrec.evaluation.results import MODEL, failures, side_by_side
 from shieldrec.report.benchmark_plots import ATTACK, labels, usual_length
 from shieldrec.report.page import Section
 
@@ -32,7 +32,10 @@ class Answer:
 
 
 def answer(results: pd.DataFrame) -> Answer | None:
-    """None unless `results` are of one experiment on one log, with the defences `none` and `shield`."""
+    """None unless `results` are whole, and of pushes on one log, with the defences `none` and `shield`."""
+    lowered = results.query("metric == 'mean_shift' and defence == 'none' and value < 0")
+    if len(lowered) or len(failures(results)):
+        return None
     rows = usual_length(results[results["defence"].isin(["none", SHIELD]) & results["value"].notna()])
     gains = rows[rows["metric"] == "gain"]
     if gains["defence"].nunique() < 2 or len(results[["experiment", "log", "sample"]].drop_duplicates()) > 1:
@@ -77,10 +80,10 @@ def _calm(models: pd.DataFrame, shelves: pd.DataFrame, n: int) -> str:
     )
     reached = shelves[shelves["gain none"] >= LEAST_GAIN]
     if reached.empty:
-        return f"{text} None lifts it into a shelf's top {n}.".strip() if len(shelves) else text
+        return f"{text} No attack lifts its target into a shelf's top {n}.".strip() if len(shelves) else text
     worst = reached.loc[reached["shelf_rank none"].idxmin()]
     return (
-        f'{text} The most exposed shelf is "{worst["model"]}": the {worst["campaign"]} attack lifts its '
+        f'{text} The most exposed shelf is "{worst["model"]}": {_attack(worst)} lifts its '
         f"target to place {worst['shelf_rank none']:,.0f}. The shield takes back "
         f"{_share(worst['gain_removed shield'])} of that gain."
     ).strip()

@@ -61,3 +61,10 @@ def test_the_answer_turns_to_the_shelf_if_there_is_no_model(log):
         results_with(lambda ratings: ~ratings.user_ids.isin(log.user_ids), log, recommenders="top-rated")
     ).text
     assert text.startswith('The most exposed shelf is "top rated"')
+
+
+def test_there_is_no_answer_from_a_nuke_or_a_failed_shield(log):
+    shelf = {"recommenders": "top-rated", "attacks": "reverse-bandwagon"}
+    assert answer(results_with(lambda ratings: ratings.user_ids.isin([]), log, **shelf)) is None
+    with pytest.warns(UserWarning, match="failed"):
+        assert answer(results_with(lambda ratings: None, log, recommenders="top-rated")) is None

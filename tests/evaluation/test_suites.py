@@ -246,6 +246,7 @@ def test_a_checkpoint_notices_a_function_that_was_redefined(log, tmp_path):
         ({"recommender": {"user-knn": {"k": 3}}}, "no setting 'k': its settings are neighbours"),
         ({"recommender": {"user-knn": "nowhere:Model"}}, "cannot be imported"),
         ({"recommender": "svd"}, "list it in `recommenders`"),
+        ({"recommenders": "top-rated", "attacks": []}, "a shelf needs"),
         ({"split": "given"}, "the log has none"),
         ({"logs": ["nowhere"]}, "names its own logs"),
         ({"log": {"x": {"lables": "y"}}, "logs": "x"}, "no log key 'lables'"),
