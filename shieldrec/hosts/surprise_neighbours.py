@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 import surprise
-from numba import njit
 from scipy.sparse import csr_matrix
 
+from shieldrec.compiled import compiled
 from shieldrec.hosts.surprise_data import stack
 
 SORTED_ROWS = 256
@@ -60,7 +60,7 @@ def _estimates(algo: Any, kind: Any, ys: np.ndarray, rated: csr_matrix, xs: np.n
     return _centre(algo, kind, xs[:, None], ys) + _spread(algo, kind, xs[:, None]) * means
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _weighted_means(
     similarities: np.ndarray,
     order: np.ndarray,

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import numba
 import numpy as np
 from scipy.sparse import csc_matrix, csr_matrix
+
+from shieldrec.compiled import compiled
 
 
 def centre(matrix: csr_matrix, default: float) -> tuple[np.ndarray, csr_matrix]:
@@ -52,7 +53,7 @@ def weighted_deviations(
     return _weighted_deviations(weights, rows, profiles.shape[1], float(damping), empty)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _pearson(rows: tuple, columns: tuple, n_profiles: int, significance: int) -> np.ndarray:
     starts, items, own = rows
     column_starts, holders, theirs = columns
@@ -75,7 +76,7 @@ def _pearson(rows: tuple, columns: tuple, n_profiles: int, significance: int) ->
     return result
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _weighted_deviations(
     weights: np.ndarray, rows: tuple, n_items: int, damping: float, empty: float
 ) -> np.ndarray:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from abc import abstractmethod
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
 
+from shieldrec.compiled import compiled
 from shieldrec.ratings import Ratings
 from shieldrec.recommenders.base import Recommender
 from shieldrec.recommenders.profiles import pearson, with_values
@@ -87,7 +87,7 @@ class PLSASegments(Segments):
         return csr_matrix(np.where(users >= self.threshold, users, 0), dtype=float)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _expected_counts(
     starts: np.ndarray, columns: np.ndarray, counts: np.ndarray, users: np.ndarray, items: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from scipy.sparse import csr_matrix
 
+from shieldrec.compiled import compiled
 from shieldrec.social.graph import Graph
 from shieldrec.social.structure import core_numbers
 
@@ -47,7 +47,7 @@ def _eigenvector(links: csr_matrix) -> np.ndarray:
     return vector
 
 
-@njit(cache=True)
+@compiled()
 def _search(starts: np.ndarray, targets: np.ndarray, pivots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Brandes's algorithm, summing 1 / distance on the way. It keeps the links that lie on shortest paths."""
     size = len(starts) - 1

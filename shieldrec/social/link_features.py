@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
+from shieldrec.compiled import compiled
 from shieldrec.social.graph import BOTH, IN, OUT, Graph
 
 
@@ -58,7 +58,7 @@ def _weights(name: str, first: np.ndarray, second: np.ndarray) -> dict[str, np.n
     return {f"{name}_sum": first + second, f"{name}_product": first * second}
 
 
-@njit(cache=True)
+@compiled()
 def _overlaps(
     starts: np.ndarray,
     others: np.ndarray,

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-import numba
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from shieldrec.compiled import compiled
 from shieldrec.detection.classic.flags import flagging
 from shieldrec.files import as_ratings
 from shieldrec.verdict import Verdict
@@ -30,7 +30,7 @@ def fraudar(ratings: Any) -> Verdict:
     return flagging(log.user_ids, scores == 1, scores)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _peel(starts: np.ndarray, others: np.ndarray, weights: np.ndarray, degrees: np.ndarray) -> np.ndarray:
     """For each node, the best density seen up to its removal. The lightest node always goes next."""
     size = len(degrees)
@@ -58,7 +58,7 @@ def _peel(starts: np.ndarray, others: np.ndarray, weights: np.ndarray, degrees: 
     return seen
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _lighter(tree: np.ndarray, entry: int, degrees: np.ndarray) -> int:
     left, right = tree[2 * entry], tree[2 * entry + 1]
     return left if degrees[left] <= degrees[right] else right
