@@ -85,6 +85,8 @@ def details(verdict: Verdict, titles: Titles | None = None) -> list[str]:
     lines = [_target_line(target, titles) for target in verdict.campaigns.head(MOST_LINES).itertuples()]
     if len(verdict.campaigns) > MOST_LINES:
         lines.append(f"... and {count(len(verdict.campaigns) - MOST_LINES, 'more target')}.")
+    if len(queued := verdict.items.loc[verdict.items["status"] == "review", "item"]):
+        lines.append(f"To review: {count(len(queued), 'item')}, led by {item_name(queued.iloc[0], titles)}.")
     return lines + remarks(verdict)
 
 
@@ -148,6 +150,17 @@ def explanation(verdict: Verdict, row: int) -> str:
     return "\n".join(lines)
 
 
+def item_explanation(verdict: Verdict, row: int) -> str:
+    """All that the verdict knows about the item in `row` of `Verdict.items`."""
+    item = next(verdict.items.iloc[[row]].itertuples())
+    status = {"removed": "has lost ratings", "review": "needs a review", "clear": "is clear"}[item.status]
+    place = f"place {row + 1:,} of {len(verdict.items):,}"
+    lines = [f"Item {name(item.item)} {status}, with a score of {item.score:.3f}: {place}."]
+    lines += [f"Reason: {item.reason}"] * bool(item.reason)
+    targeted = verdict.campaigns[verdict.campaigns["item"] == item.item]
+    return "\n".join(lines + [_target_line(target, None) for target in targeted.itertuples()])
+
+
 def summary(verdict: Verdict, titles: Titles | None = None) -> dict[str, Any]:
     def plain(table: pd.DataFrame | pd.Series) -> list[Any]:
         return json.loads(table.to_json(orient="records", default_handler=str, date_format="iso"))
@@ -160,6 +173,7 @@ def summary(verdict: Verdict, titles: Titles | None = None) -> dict[str, Any]:
             "flagged": len(flagged),
             "campaigns": int(verdict.campaigns["campaign"].nunique()),
             "dropped": len(verdict.dropped),
+            "review": int((verdict.items["status"] == "review").sum()),
         },
         "timed": bool(verdict.timed),
         "drifted": bool(verdict.drifted),

@@ -17,6 +17,7 @@ from shieldrec.ratings import Ratings
 Data = TypeVar("Data")
 
 CAMPAIGN_COLUMNS = ["campaign", "item", "direction", "accounts", "ratings", "start", "end", "confidence"]
+ITEM_COLUMNS = ["item", "score", "status", "direction", "start", "end", "reason"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,8 +27,10 @@ class Verdict:
     `users` has a row per user: `user`, `score` (0 to 1, higher is more suspicious), `flagged`, `campaign`
     (nullable) and `reason`. `campaigns` has a row per campaign and target: `campaign` (from 1), `item`,
     `direction` (push or nuke), `accounts` (flagged ones), `ratings` (of the target, removed), `start` and
-    `end` (seconds, NaN without times) and `confidence`. `dropped` lists by `user`, `item` and `campaign`
-    the single ratings removed from accounts that stay, such as hijacked ones.
+    `end` (seconds, NaN without times) and `confidence`. `dropped` lists by `user`, `item` and `campaign` the
+    single ratings removed from accounts that stay, such as hijacked ones. `items` has a row per item, highest
+    `score` first. Its `status` is `removed` (a campaign's ratings of it were), `review` (it is suspect, and
+    has lost nothing) or `clear`; the first two have a `direction`, a `reason` and perhaps a period.
 
     `evidence` (one column per signal) and `positions` (DeepWalk vectors) follow the rows of `users`.
     `timed` says whether the log had times; `notes` holds remarks, such as that the detector needs a new fit.
@@ -41,14 +44,23 @@ class Verdict:
     positions: np.ndarray | None = None
     drifted: bool = False
     notes: tuple[str, ...] = ()
+    items: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=ITEM_COLUMNS))
 
     @property
     def flagged(self) -> list[Any]:
         """The ids of the flagged users."""
         return self.users.loc[self.users["flagged"], "user"].tolist()
 
-    def explain(self, user: Any) -> str:
-        """Why `user` was flagged or not, and where their evidence stands among all users."""
+    def explain(self, user: Any = None, item: Any = None) -> str:
+        """Why `user` was flagged or not, and where their evidence stands among all users; or what became of
+        `item`, and why."""
+        if (user is None) == (item is None):
+            raise InputError("Give explain either a user or item=.")
+        if item is not None:
+            (row,) = positions([item], self.items["item"])
+            if row < 0:
+                raise InputError(f"The item {item!r} was not in the scanned ratings: see verdict.items.")
+            return findings.item_explanation(self, int(row))
         (row,) = positions([user], self.users["user"])
         if row < 0:
             raise InputError(f"The user {user!r} was not in the scanned ratings: see verdict.users.")

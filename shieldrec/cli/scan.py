@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import json
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,13 +13,12 @@ from shieldrec.errors import InputError
 
 if TYPE_CHECKING:
     from shieldrec.detection.detector import Detector
-    from shieldrec.ratings import Ratings
 
 CAMPAIGN_FOUND = 3
 
 DESCRIPTION = """\
 Find shilling campaigns in a rating file. No labels are needed. Writes report.html,
-users.csv, campaigns.csv, dropped.csv, clean.csv and summary.json."""
+users.csv, items.csv, campaigns.csv, dropped.csv, clean.csv and summary.json."""
 
 EXAMPLES = f"""\
 examples:
@@ -97,7 +95,6 @@ def run(args: argparse.Namespace) -> int:
             verdict = detector.scan(ratings, labels=labels, evidence=evidence)
         else:
             verdict = detector.fit_scan(ratings, labels=labels, genres=genres, evidence=evidence)
-        verdict = replace(verdict, notes=(*verdict.notes, *_strangers(lists, ratings)))
         write(verdict, titles, genres, f"Scan of {inputs[0].name}")
         if saved:
             detector.save(detector_file or staging / saved.name)
@@ -152,11 +149,3 @@ def _read_ids(path: Path, encoding: str = "utf-8") -> list[str]:
 
     lines = to_utf8(read_bytes(path)[0], str(path), encoding).decode().splitlines()
     return [line.strip() for line in lines if line.strip()]
-
-
-def _strangers(lists: dict[str, list[str]], ratings: Ratings) -> list[str]:
-    """A listed id that matches nobody may be a slip, which would leave its user unprotected."""
-    from shieldrec.matching import positions, unmatched_notes
-
-    found = {name: positions(ids, ratings.user_ids) for name, ids in lists.items()}
-    return [note for name in lists for note in unmatched_notes(name, lists[name], found[name])]

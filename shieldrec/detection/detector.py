@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -11,19 +12,26 @@ import numpy as np
 import pandas as pd
 
 from shieldrec.detection import storage
-from shieldrec.detection.advice import Advice
-from shieldrec.detection.checks import as_tuple, check_settings, require_enough
-from shieldrec.detection.decision import USUAL_BUDGET, threshold_for
+from shieldrec.detection.accounts.reference import find
+from shieldrec.detection.accounts.table import Accounts
 from shieldrec.detection.drift import signs_of_drift
 from shieldrec.detection.intake import open_log
-from shieldrec.detection.investigation import Case, investigate
-from shieldrec.detection.judges import frozen_judge, is_fragment, judge_alone, learning_judge
 from shieldrec.detection.log import Log
 from shieldrec.detection.model import Model
-from shieldrec.detection.ruling import own_odds, own_scores, rule
+from shieldrec.detection.pipeline import detect
+from shieldrec.detection.settings import (
+    FALSE_ALARMS,
+    FEWEST_ITEMS,
+    FEWEST_RATINGS,
+    FEWEST_USERS,
+    Settings,
+    as_tuple,
+)
+from shieldrec.detection.side_information import SideInformation, check_lists
+from shieldrec.detection.tables import unflagged_scores
 from shieldrec.detection.workers import Workers
 from shieldrec.errors import InputError
-from shieldrec.signals.catalogue import Catalogue, genre_bits, padded
+from shieldrec.signals.item_statistics import ItemStatistics, genre_bits, padded
 from shieldrec.verdict import Verdict
 
 Labels = Mapping[Any, int] | None
@@ -34,10 +42,10 @@ Evidence = Mapping[Any, float] | None
 class Detector:
     """Finds campaigns of fake profiles in a rating log, without labels or the attack's size.
 
-    `false_alarms` is the share of the users that may be flagged wrongly, in expectation. Users in `allow`
+    `false_alarms` is the share of the users that a scan may flag wrongly. Users in `allow`
     keep every rating, and those in `block` are always flagged. `threads` defaults to every core, and
     `device` to a GPU if torch has one. `scheduler` is a Dask scheduler's address. `without` names stages,
-    or families of simulated attacks, to leave out for an ablation.
+    kinds of evidence or families of simulated attacks, to leave out for an ablation.
 
     Wherever ratings are asked for, give `Ratings`, a frame, a sparse matrix, a file, a Dask frame or a folder
     of Parquet files. `labels` maps some users to 1 (fake) or 0 (genuine), `genres` maps items to lists of
@@ -47,7 +55,7 @@ class Detector:
     def __init__(
         self,
         seed: int = 0,
-        false_alarms: float = USUAL_BUDGET,
+        false_alarms: float = FALSE_ALARMS,
         allow: Iterable[Any] = (),
         block: Iterable[Any] = (),
         threads: int | None = None,
@@ -60,7 +68,7 @@ class Detector:
         self.allow, self.block = as_tuple("allow", allow), as_tuple("block", block)
         self.threads, self.device, self.progress, self.scheduler = threads, device, progress, scheduler
         self.model: Model | None = None
-        check_settings(seed, false_alarms, self.allow, self.block, self.without)
+        self._settings()
 
     def __repr__(self) -> str:
         return f"Detector(seed={self.seed}, false_alarms={self.false_alarms}, fitted={self.fitted})"
@@ -80,32 +88,26 @@ class Detector:
         self, ratings: Any, labels: Labels = None, genres: Genres = None, evidence: Evidence = None
     ) -> Verdict:
         """Train on `ratings` and judge them."""
-        with open_log(ratings, self._workers(), self.scheduler, None, "time" in self.without) as log:
-            require_enough(log)
-            advice, everyone = self._brief(log, genre_bits(log.item_ids, genres), labels, evidence)
-            case = self._learn(log, everyone, advice)
-            verdict, self.model = rule(log, case, everyone, advice, self.false_alarms, self.seed), case.model
+        with self._open(ratings) as log_for:
+            log = log_for(None, "time" in self.without)
+            verdict, self.model = self._detect(log, genre_bits(log.item_ids, genres), labels, evidence, None)
         return verdict
 
     def scan(self, ratings: Any, labels: Labels = None, evidence: Evidence = None) -> Verdict:
         """Judge `ratings`, such as the fitted log with the days since, without training again.
 
-        To a model that the log has drifted from, genuine users look strange. Such a log is judged by a fresh
-        training, which is not kept; if it is a mere fragment, no campaign is sought in it.
+        To a model that the log has drifted from, genuine users look strange. Such a log, or a mere part of
+        the fitted one, is judged by a fresh training, which is not kept.
         """
         model = self._fitted()
-        with open_log(ratings, self._workers(), self.scheduler, model, not model.timed) as log:
-            bits = padded(model.reference.catalogue.genres, len(log.item_keys))
-            advice, everyone = self._brief(log, bits, labels, evidence)
-            judge = frozen_judge(log, model)
-            case = investigate(log, judge, everyone, advice, model, self._threshold())
-            drift = signs_of_drift(model, everyone, case.accounts.traits[case.counted])
-            if drift and is_fragment(log, model):
-                case = investigate(log, judge, everyone, advice, model, np.inf)
-            elif drift:
-                case = self._learn(log, everyone, advice)
-            verdict = rule(log, case, everyone, advice, self.false_alarms, self.seed)
-        return replace(verdict, drifted=bool(drift), notes=tuple(drift))
+        with self._open(ratings) as log_for:
+            log = log_for(model, not model.timed)
+            if drift := signs_of_drift(model, log):
+                log = log_for(None, "time" in self.without)
+            genres = np.append(model.scorer.statistics.genres, np.uint64(0))
+            genres = genres[pd.Index(model.item_keys).get_indexer(log.item_keys)]
+            verdict, _ = self._detect(log, genres, labels, evidence, None if drift else model)
+        return replace(verdict, drifted=bool(drift), notes=(*drift, *verdict.notes))
 
     def score(self, profiles: Any) -> pd.DataFrame:
         """`user` and `score` for whole profiles, new or updated, each judged alone against the fit.
@@ -113,14 +115,17 @@ class Detector:
         Scores lie under a half, as those of unflagged users do: only `scan` sees campaigns, and flags.
         """
         model = self._fitted()
-        with open_log(profiles, self._workers(), self.scheduler, model, not model.timed) as log:
-            accounts = judge_alone(log, model)
-            return pd.DataFrame(
-                {
-                    "user": log.user_ids[log.places],
-                    "score": own_scores(own_odds(accounts, log.lengths))[log.places],
-                }
+        with self._open(profiles) as log_for:
+            log, fitted = log_for(model, not model.timed), model.scorer.statistics
+            statistics = ItemStatistics(
+                *(padded(table, len(log.item_keys)) for table in (fitted.sums, fitted.genres))
             )
+            scorer = replace(model.scorer, statistics=statistics)
+            scored = log.map_users(
+                lambda lines, keys: scorer(lines, keys, find(scorer.reference.keys, keys) >= 0)
+            )
+            scores = unflagged_scores(Accounts.gather(scored, len(log.keys)).own_logits())
+        return pd.DataFrame({"user": log.user_ids[log.places], "score": scores[log.places]})
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fit and the settings that bear on a verdict. The file holds a sample of the ratings,
@@ -144,22 +149,24 @@ class Detector:
             raise InputError("This detector is not fitted: call fit(ratings) first, or use shieldrec.scan.")
         return self.model
 
-    def _workers(self) -> Workers:
-        check_settings(self.seed, self.false_alarms, self.allow, self.block, self.without)
-        return Workers.of(self.threads, self.device, self.progress)
+    def _settings(self) -> Settings:
+        check_lists(self.allow, self.block)
+        return Settings(self.seed, self.false_alarms, frozenset(self.without))
 
-    def _threshold(self) -> float:
-        return np.inf if "campaigns" in self.without else threshold_for(self.false_alarms)
+    def _open(self, ratings: Any) -> AbstractContextManager[Callable[[Model | None, bool], Log]]:
+        return open_log(ratings, Workers.of(self.threads, self.device, self.progress), self.scheduler)
 
-    def _brief(
-        self, log: Log, genres: np.ndarray, labels: Labels, evidence: Evidence
-    ) -> tuple[Advice, Catalogue]:
-        advice = Advice.of(log.user_ids, labels, evidence, self.allow, self.block)
-        return advice, log.catalogue(genres, np.ones(len(log.keys), bool))
-
-    def _learn(self, log: Log, everyone: Catalogue, advice: Advice) -> Case:
-        judge = learning_judge(log, frozenset(self.without), self.seed)
-        return investigate(log, judge, everyone, advice, None, self._threshold())
+    def _detect(
+        self, log: Log, genres: np.ndarray, labels: Labels, evidence: Evidence, fitted: Model | None
+    ) -> tuple[Verdict, Model]:
+        users, items, ratings = len(log.keys), len(log.item_keys), int(np.sum(log.lengths))
+        if users < FEWEST_USERS or items < FEWEST_ITEMS or ratings < FEWEST_RATINGS:
+            raise InputError(
+                f"Too little data to judge: {ratings:,} ratings by {users:,} users of {items:,} items. Give "
+                f"at least {FEWEST_RATINGS} ratings, {FEWEST_USERS} users and {FEWEST_ITEMS} items."
+            )
+        side = SideInformation.of(log.user_ids, labels, evidence, self.allow, self.block)
+        return detect(log, genres, side, self._settings(), fitted)
 
 
 def scan(
@@ -169,7 +176,7 @@ def scan(
     genres: Genres = None,
     evidence: Evidence = None,
     seed: int = 0,
-    false_alarms: float = USUAL_BUDGET,
+    false_alarms: float = FALSE_ALARMS,
     allow: Iterable[Any] = (),
     block: Iterable[Any] = (),
     threads: int | None = None,

@@ -1,6 +1,6 @@
 """Open what the caller gave as a log, in this process or on a cluster."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -17,21 +17,26 @@ from shieldrec.scale import Scale
 
 @contextmanager
 def open_log(
-    data: Any, workers: Workers, scheduler: str | None, model: Model | None, untimed: bool
-) -> Iterator[Log]:
-    """With a `model`, the log is coded as the fitted one was. `untimed` leaves its times out."""
+    data: Any, workers: Workers, scheduler: str | None
+) -> Iterator[Callable[[Model | None, bool], Log]]:
+    """Reads `data` once, and gives a function that makes a log of it: coded as a fitted model's log was, if
+    it is given one, and without times if it is told so."""
     with workers.sole_use():
         if scheduler is None and not hasattr(data, "npartitions"):
             ratings = as_ratings(data)
-            coding = _coding(model, ratings.values, ratings.times is not None, ratings.scale)
-            yield MemoryLog.of(replace(ratings, times=None) if untimed else ratings, workers, *coding)
+            yield lambda model, untimed: MemoryLog.of(
+                replace(ratings, times=None) if untimed else ratings,
+                workers,
+                *_coding(model, ratings.values, ratings.times is not None, ratings.scale),
+            )
             return
         from shieldrec.detection.cluster.log import ClusterLog
         from shieldrec.detection.cluster.spread import spread
 
         with spread(data, scheduler, workers.progress) as shared:
-            coding = _coding(model, shared.values, shared.timed, shared.scale)
-            yield ClusterLog.of(shared, workers, *coding, untimed)
+            yield lambda model, untimed: ClusterLog.of(
+                shared, workers, *_coding(model, shared.values, shared.timed, shared.scale), untimed
+            )
 
 
 def _coding(

@@ -10,19 +10,20 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from shieldrec.detection.accounts import Accounts
-from shieldrec.detection.audiences import Audiences
+from shieldrec.detection.accounts.table import Accounts
+from shieldrec.detection.audiences.table import Audiences
 from shieldrec.detection.workers import Result, Workers
 from shieldrec.ratings import Ratings
 from shieldrec.scale import Scale
-from shieldrec.signals.catalogue import Catalogue
+from shieldrec.signals.item_statistics import ItemStatistics
 from shieldrec.signals.timelines import Timelines, id_keys, popularity_ranks, to_levels
 
 BATCH_RATINGS = 120_000
 BATCH_USERS = 8192
+SAMPLE_RATINGS = 150_000
 
-UserWork = Callable[[Timelines, np.ndarray, np.ndarray], Result]
-ItemWork = Callable[[Audiences, Accounts], tuple[np.ndarray, ...]]
+UserWork = Callable[[Timelines, np.ndarray], Result]
+ItemWork = Callable[[Audiences, Accounts], pd.DataFrame]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,12 @@ class Log(ABC):
     timed: bool
     workers: Workers
 
+    def sample(self, eligible: np.ndarray) -> tuple[np.ndarray, Timelines]:
+        """The first of the users that a mask selects, up to `SAMPLE_RATINGS`, and their timelines."""
+        users = np.flatnonzero(eligible)
+        users = users[: np.searchsorted(np.cumsum(self.lengths[users]), SAMPLE_RATINGS) + 1]
+        return users, self.take(users)
+
     @abstractmethod
     def take(self, users: np.ndarray) -> Timelines: ...
 
@@ -47,14 +54,14 @@ class Log(ABC):
     def audiences(self, items: np.ndarray) -> Audiences: ...
 
     @abstractmethod
-    def catalogue(self, genres: np.ndarray, counted: np.ndarray) -> Catalogue: ...
+    def statistics(self, genres: np.ndarray) -> ItemStatistics: ...
 
     @abstractmethod
-    def map_users(self, work: UserWork[Result], counted: np.ndarray) -> Iterable[Result]:
-        """`work(timelines, keys, counted)` for each batch of users. On a cluster, `work` is pickled."""
+    def map_users(self, work: UserWork[Result]) -> Iterable[Result]:
+        """`work(timelines, keys)` for each batch of users. On a cluster, `work` is pickled."""
 
     @abstractmethod
-    def map_items(self, work: ItemWork, accounts: Accounts) -> list[tuple[np.ndarray, ...]]:
+    def map_items(self, work: ItemWork, accounts: Accounts) -> list[pd.DataFrame]:
         """`work(audiences, accounts)` for each batch of items. A cluster gives it only the accounts of those
         items' raters, renumbered in the same order: it must not count them, or return their numbers."""
 
@@ -92,16 +99,16 @@ class MemoryLog(Log):
     def audiences(self, items: np.ndarray) -> Audiences:
         return self._audiences.take(items)
 
-    def catalogue(self, genres: np.ndarray, counted: np.ndarray) -> Catalogue:
-        return Catalogue.of(self.timelines, genres, counted)
+    def statistics(self, genres: np.ndarray) -> ItemStatistics:
+        return ItemStatistics.of(self.timelines, genres)
 
-    def map_users(self, work: UserWork[Result], counted: np.ndarray) -> Iterable[Result]:
+    def map_users(self, work: UserWork[Result]) -> Iterable[Result]:
         def run(users: np.ndarray) -> Result:
-            return work(self.take(users), self.keys[users], counted[users])
+            return work(self.take(users), self.keys[users])
 
         return self.workers.stream(run, batches(self.lengths), "Judging accounts")
 
-    def map_items(self, work: ItemWork, accounts: Accounts) -> list[tuple[np.ndarray, ...]]:
+    def map_items(self, work: ItemWork, accounts: Accounts) -> list[pd.DataFrame]:
         tasks = batches(np.diff(self._audiences.starts))
         return self.workers.map(lambda items: work(self.audiences(items), accounts), tasks, "Judging items")
 

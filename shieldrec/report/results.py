@@ -15,10 +15,11 @@ FOR_PROGRAMS = "clean.csv"
 
 
 def write_findings(folder: Path, verdict: Verdict, effects: pd.DataFrame, titles: Titles | None) -> None:
-    """Three tables for spreadsheets and, with ids kept exactly, `summary.json`."""
+    """Four tables for spreadsheets and, with ids kept exactly, `summary.json`."""
     tables = {
         "users.csv": verdict.users.astype({"flagged": int}),
         "campaigns.csv": readable(effects, titles),
+        "items.csv": readable(verdict.items, titles),
         "dropped.csv": readable(verdict.dropped, titles),
     }
     for name, table in tables.items():

@@ -1,8 +1,8 @@
 """How much two timelines have in common, in order."""
 
 import numpy as np
-from numba import njit
 
+from shieldrec.compiled import compiled
 from shieldrec.signals.timelines import Timelines
 
 
@@ -17,7 +17,7 @@ def sequence_likeness(timelines: Timelines, others: Timelines, partners: np.ndar
     return _likeness(timelines.starts, timelines.items, others.starts, others.items, partners, size)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _likeness(
     starts: np.ndarray,
     items: np.ndarray,

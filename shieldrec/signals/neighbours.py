@@ -1,7 +1,8 @@
 """Nearest neighbours by cosine."""
 
 import numpy as np
-from numba import njit
+
+from shieldrec.compiled import compiled
 
 BLOCK_CELLS = 1 << 19  # similarities held at once: they should stay in the processor's cache
 EXACT_UP_TO = 8192
@@ -57,7 +58,7 @@ def _members(choices: np.ndarray, cells: int) -> list[np.ndarray]:
     return np.split(order // choices.shape[1], np.searchsorted(choices.ravel()[order], np.arange(1, cells)))
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _keep_best(
     block: np.ndarray,
     askers: np.ndarray,

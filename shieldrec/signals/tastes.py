@@ -13,6 +13,7 @@ from shieldrec.signals.neighbours import unit_rows
 from shieldrec.signals.timelines import Timelines
 
 DIMENSIONS = 16
+PRIOR_RATERS = 5  # at the origin, so that one rater does not place an item
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
+from shieldrec.compiled import compiled
 from shieldrec.ratings import Ratings
 from shieldrec.scale import Scale
 
@@ -84,7 +84,7 @@ def gather_rows(starts: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.
     return begins, np.repeat(starts[groups] - begins[:-1], lengths) + np.arange(begins[-1])
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def group_rows(codes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """A stable counting sort: where each code's rows begin, and the rows."""
     starts = np.zeros(count + 1, np.int64)
@@ -99,7 +99,7 @@ def group_rows(codes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     return starts, order
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _sort_each(starts: np.ndarray, order: np.ndarray, items: np.ndarray, times: np.ndarray) -> None:
     for user in range(len(starts) - 1):
         rows = order[starts[user] : starts[user + 1]]

@@ -1,6 +1,9 @@
+import numpy as np
 import pytest
 
 from shieldrec import Detector, attacks, datasets
+from shieldrec.detection.accounts.table import KEPT, Accounts
+from shieldrec.detection.audiences.table import Audiences
 
 
 @pytest.fixture(scope="session")
@@ -23,3 +26,39 @@ def fitted(poisoned):
     """A detector, and its verdict on the log that it was fitted on."""
     detector = Detector(seed=0)
     return detector, detector.fit_scan(poisoned)
+
+
+@pytest.fixture
+def accounts_of():
+    """Makes ordinary accounts of twenty ratings each."""
+
+    def make(count):
+        zeros = np.zeros(count)
+        return Accounts(
+            logits=zeros,
+            paid=zeros,
+            features=np.zeros((count, len(KEPT))),
+            positions=np.zeros((count, 2)),
+            nodes=np.full(count, -1),
+            rarest=np.full((count, 2), -1),
+            lengths=np.full(count, 20),
+            generosity=zeros,
+            joined=zeros,
+            deviates=zeros,
+            present=np.ones(count, bool),
+        )
+
+    return make
+
+
+@pytest.fixture
+def audience_of():
+    """Makes the audience of item 0, with a user for each of `levels`."""
+
+    def make(levels, days=None):
+        count = len(levels)
+        times = np.full(count, np.nan) if days is None else np.asarray(days) * 86400.0
+        columns = np.asarray(levels, np.float32), times, np.full(count, np.nan), np.full(count, -1)
+        return Audiences(np.array([0]), np.array([0, count]), np.arange(count), *columns)
+
+    return make

@@ -87,14 +87,15 @@ def as_folder(frame, folder, files=3):
 
 
 def assert_same(verdict, expected):
-    for table in ("users", "campaigns", "dropped", "evidence"):
+    for table in ("users", "campaigns", "dropped", "items", "evidence"):
         pd.testing.assert_frame_equal(getattr(verdict, table), getattr(expected, table), check_exact=True)
     assert (verdict.timed, verdict.notes) == (expected.timed, expected.notes)
 
 
 def contents(data, scheduler):
     """All that the detector can learn of a log."""
-    with open_log(data, Workers(), scheduler, None, False) as log:
+    with open_log(data, Workers(), scheduler) as log_for:
+        log = log_for(None, False)
         users, items = np.arange(len(log.keys))[::-1], np.arange(len(log.item_keys))[::-1]
         return {
             "ids": (log.user_ids[log.places].tolist(), log.item_ids.tolist()),
@@ -102,7 +103,7 @@ def contents(data, scheduler):
             "timelines": vars(log.take(np.append(users, 0))),
             "audiences": vars(log.audiences(np.append(items, 0))),
             "nobody": (vars(log.take(users[:0])), vars(log.audiences(items[:0]))),
-            "sums": log.catalogue(np.zeros(len(items), np.uint64), users % 3 > 0).sums,
+            "sums": log.statistics(np.zeros(len(items), np.uint64)).sums,
         }
 
 

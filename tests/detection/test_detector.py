@@ -111,7 +111,7 @@ def test_clean_movielens_is_left_alone(ml100k):
 @pytest.mark.parametrize(
     "attack",
     [
-        attacks.Bandwagon(size=0.01),
+        attacks.Bandwagon(size=0.01, filler=0.05),
         attacks.Popular(size=0.05),
         attacks.Sampling(size=0.15),
         attacks.Segment(size=0.05),
@@ -130,7 +130,7 @@ def test_attacks_on_movielens(ml100k, attack):
 
 
 def test_a_small_campaign_does_not_vouch_for_itself_through_its_camouflage(ml100k):
-    fakes = attacks.Segment(size=0.01, target_shift=0.4)(ml100k, seed=1)
+    fakes = attacks.Segment(size=0.01, filler=0.05, target_shift=0.4)(ml100k, seed=1)
     assert f1(fakes.created, scan(attacks.inject(ml100k, fakes), seed=1).flagged) > 0.9
 
 

@@ -8,14 +8,14 @@ from scipy.sparse import block_diag, csr_matrix
 
 from shieldrec import Ratings
 from shieldrec.signals.cnn import ImageNetwork
-from shieldrec.signals.companions import Companions
+from shieldrec.signals.cooccurrence import Cooccurrence
 from shieldrec.signals.deepwalk import deepwalk, random_walks
 from shieldrec.signals.graph import user_graph
 from shieldrec.signals.images import ROWS, WIDTH, timeline_images
 from shieldrec.signals.likeness import sequence_likeness
+from shieldrec.signals.near_duplicates import DuplicateIndex
 from shieldrec.signals.neighbours import nearest, unit_rows
 from shieldrec.signals.timelines import Timelines
-from shieldrec.signals.twins import TwinIndex
 
 profiles = st.lists(st.integers(0, 15), min_size=1, unique=True)
 
@@ -93,16 +93,16 @@ def test_a_copy_is_traced_to_its_source():
     rng = np.random.default_rng(0)
     sources = [rng.choice(300, 30, replace=False) for _ in range(100)]
     asked = timelines(sources[17][:20], rng.choice(300, 20, replace=False))
-    twins, signs = TwinIndex.of(timelines(*sources)).search(asked, np.full(2, -1))
-    assert twins[0] == 17
-    assert signs[0, 0] > 0 > signs[1, 0]
+    matches, features = DuplicateIndex.of(timelines(*sources)).search(asked, np.full(2, -1))
+    assert matches[0] == 17
+    assert features[0, 0] > 0 > features[1, 0]
 
 
-def test_profiles_that_split_pairs_lack_companions():
+def test_profiles_that_split_pairs_lack_cooccurring_items():
     rng = np.random.default_rng(0)
     firsts = [2 * rng.choice(100, 20, replace=False) for _ in range(400)]
-    companions = Companions.of(timelines(*(np.append(first, first + 1) for first in firsts)))
-    assert (companions.partners[:, 0] == np.arange(200) ^ 1).all()
+    cooccurrence = Cooccurrence.of(timelines(*(np.append(first, first + 1) for first in firsts)))
+    assert (cooccurrence.partners[:, 0] == np.arange(200) ^ 1).all()
     asked = timelines(np.arange(20), np.arange(0, 40, 2))
-    paired, split = companions.signs(asked, np.zeros(40, np.float32))[:, 0]
+    paired, split = cooccurrence.features(asked, np.zeros(40, np.float32))[:, 0]
     assert paired > 0 > split

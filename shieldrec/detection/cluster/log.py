@@ -10,17 +10,18 @@ from operator import getitem
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from distributed import Future
 
-from shieldrec.detection.accounts import Accounts
-from shieldrec.detection.audiences import Audiences
+from shieldrec.detection.accounts.table import Accounts
+from shieldrec.detection.audiences.table import Audiences
 from shieldrec.detection.cluster import shards
 from shieldrec.detection.cluster.spread import Spread
 from shieldrec.detection.cluster.tasks import Cluster
 from shieldrec.detection.log import ItemWork, Log, UserWork, batches, code_items
 from shieldrec.detection.workers import Result, Workers
 from shieldrec.scale import Scale
-from shieldrec.signals.catalogue import Catalogue
+from shieldrec.signals.item_statistics import ItemStatistics
 from shieldrec.signals.timelines import Timelines
 
 BATCHES_PER_TASK = 10
@@ -97,27 +98,24 @@ class ClusterLog(Log):
     def audiences(self, items: np.ndarray) -> Audiences:
         return self.by_item.take(items)
 
-    def catalogue(self, genres: np.ndarray, counted: np.ndarray) -> Catalogue:
-        tasks = (
-            self.cluster.submit(shards.item_sums, shard, len(genres), counted[start:stop])
-            for shard, (start, stop) in zip(self.by_user.shards, pairwise(self.by_user.starts), strict=True)
-        )
-        catalogue = Catalogue.of(self.take(np.zeros(0, int)), genres)
+    def statistics(self, genres: np.ndarray) -> ItemStatistics:
+        tasks = (self.cluster.submit(shards.item_sums, shard, len(genres)) for shard in self.by_user.shards)
+        statistics = ItemStatistics.of(self.take(np.zeros(0, int)), genres)
         for items, sums in self.cluster.results(tasks):
-            catalogue.sums[items] += sums
-        return catalogue
+            statistics.sums[items] += sums
+        return statistics
 
-    def map_users(self, work: UserWork[Result], counted: np.ndarray) -> list[Result]:
+    def map_users(self, work: UserWork[Result]) -> list[Result]:
         shared, runs = self.cluster.share(work), _runs(self.lengths)
 
         def start(cuts: np.ndarray) -> Future:
             users = np.arange(cuts[0], cuts[-1])
-            known = (cuts - cuts[0], self.keys[users], counted[users])
+            known = (cuts - cuts[0], self.keys[users])
             return self.cluster.submit(shards.judge_users, shared, *known, *self.by_user.pieces(users))
 
         return list(chain(*self.cluster.results(map(start, runs), "Judging accounts", len(runs))))
 
-    def map_items(self, work: ItemWork, accounts: Accounts) -> list[tuple[np.ndarray, ...]]:
+    def map_items(self, work: ItemWork, accounts: Accounts) -> list[pd.DataFrame]:
         share, submit, runs = self.cluster.share, self.cluster.submit, _runs(self.item_counts)
         users = np.array_split(np.arange(len(accounts)), len(accounts) // BLOCK_USERS + 1)
         shared, blocks = share(work), {int(block[0]): share(accounts.take(block)) for block in users}

@@ -9,14 +9,14 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from shieldrec.detection.accounts import Accounts
-from shieldrec.detection.audiences import Audiences
+from shieldrec.detection.accounts.table import Accounts
+from shieldrec.detection.audiences.table import Audiences
 from shieldrec.detection.cluster.tasks import count_memory
 from shieldrec.detection.log import ItemWork, UserWork
 from shieldrec.detection.workers import Result, keep_to_one_thread
 from shieldrec.ratings import Ratings
 from shieldrec.scale import Scale
-from shieldrec.signals.catalogue import COUNT, Catalogue
+from shieldrec.signals.item_statistics import COUNT, ItemStatistics
 from shieldrec.signals.timelines import Timelines, to_levels
 
 Runs = TypeVar("Runs", Timelines, Audiences)
@@ -46,9 +46,9 @@ def take(
     return shard.take(np.asarray(places))
 
 
-def item_sums(shard: Timelines, n_items: int, counted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The items that the shard's `counted` users rated, and their rows of the catalogue."""
-    sums = Catalogue.of(shard, np.zeros(n_items, np.uint64), counted).sums
+def item_sums(shard: Timelines, n_items: int) -> tuple[np.ndarray, np.ndarray]:
+    """The items that the shard's users rated, and their rows of the statistics."""
+    sums = ItemStatistics.of(shard, np.zeros(n_items, np.uint64)).sums
     items = np.flatnonzero(sums[:, COUNT])
     return items, sums[items]
 
@@ -64,13 +64,13 @@ def merge(*parts: Audiences) -> Audiences:
 
 
 def judge_users(
-    work: UserWork[Result], cuts: np.ndarray, keys: np.ndarray, counted: np.ndarray, *pieces: Timelines
+    work: UserWork[Result], cuts: np.ndarray, keys: np.ndarray, *pieces: Timelines
 ) -> list[Result]:
     """`work` on each batch of a run of users. Batches begin at `cuts`."""
     keep_to_one_thread()
     timelines = join(*pieces)
     batches = (np.arange(*ends) for ends in pairwise(cuts))
-    return [work(timelines.take(users), keys[users], counted[users]) for users in batches]
+    return [work(timelines.take(users), keys[users]) for users in batches]
 
 
 def raters(shard: Audiences) -> np.ndarray:
@@ -85,9 +85,9 @@ def accounts_of(block: Accounts, first_user: int, raters: np.ndarray) -> Account
 
 def judge_items(
     work: ItemWork, cuts: np.ndarray, shard: Audiences, raters: np.ndarray, *pieces: Accounts
-) -> list[tuple[np.ndarray, ...]]:
+) -> list[pd.DataFrame]:
     """`work` on each batch of a shard of items. `pieces` hold the accounts of its `raters`."""
     keep_to_one_thread()
-    accounts = Accounts.join(pieces)
+    accounts = Accounts.gather(pieces, len(raters))
     shard = replace(shard, users=pd.Index(raters).get_indexer(shard.users).astype(np.int32))
     return [work(shard.take(np.arange(*ends)), accounts) for ends in pairwise(cuts)]

@@ -1,0 +1,1 @@
+"""Evidence about each account, taken alone."""

@@ -1,0 +1,36 @@
+"""Accounts that pick their items blindly. This evidence needs neither simulation nor a common target."""
+
+from functools import partial
+
+import numpy as np
+
+from shieldrec.detection.log import Log
+from shieldrec.signals.item_statistics import COUNT, ItemStatistics
+from shieldrec.signals.timelines import Timelines
+
+FEWEST = 12
+PRECISION = 0.09  # the largest standard error at which a profile can be judged
+
+
+def find_random_fillers(log: Log, statistics: ItemStatistics) -> np.ndarray:
+    """A mask of the users whose items are a uniform draw from the catalogue, if they form a class apart.
+
+    Each user's mean of log(raters of the item) is put on a scale from 0, as expected
+    of a uniform draw, to 1, as expected of the log's ratings. Lovers of obscure items also lie low on that
+    scale, but they shade into everybody else, whereas random profiles leave a gap.
+    """
+    counts = statistics.sums[:, COUNT]
+    popularity = np.concatenate([*log.map_users(partial(_mean_of, np.log(counts.clip(1))))])
+    counts, lengths = counts[counts > 0], log.lengths
+    logs = np.log(counts)
+    span = np.average(logs, weights=counts) - logs.mean() + 1e-9
+    place, error = (popularity - logs.mean()) / span, logs.std() / span / np.sqrt(lengths)
+    judged = error < PRECISION
+    blind = judged & (np.abs(place) < 3.5 * error + 0.02)
+    edge = np.median(3.5 * error[blind] + 0.02) if blind.any() else 0
+    near = judged & ~blind & (np.abs(place) < 2 * edge)
+    return blind & (blind.sum() >= max(FEWEST, 5 * near.sum()))
+
+
+def _mean_of(per_item: np.ndarray, timelines: Timelines, _: np.ndarray) -> np.ndarray:
+    return np.add.reduceat(per_item[timelines.items], timelines.starts[:-1]) / timelines.lengths

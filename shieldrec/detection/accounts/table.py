@@ -1,0 +1,71 @@
+"""What is known of each account."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+# The features that are kept of each account, for its audiences to be compared by.
+KEPT = (
+    "length",
+    "mean of item popularity",
+    "spread of item popularity",
+    "spread of rating",
+    "agreement with item means",
+    "mean of item mean",
+    "mean of fit to the user's taste",
+    "logit of being a copy",
+    "share of co-occurring items",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Accounts:
+    """A row per account.
+
+    `logits` is its likeness to a simulated profile, `deviates` the same among ordinary users, and `paid` its
+    likeness to a paid reviewer. `features` holds those `KEPT`, standardised. `positions` is its place in the
+    DeepWalk space, and `nodes` its row in the user graph, or -1. `rarest` holds its ten least rated items,
+    and -1 where it has fewer. `generosity` is its mean level above the items' means, and `joined` the time
+    of its first rating. Audiences count only the accounts that are `present`.
+    """
+
+    logits: np.ndarray
+    paid: np.ndarray
+    features: np.ndarray
+    positions: np.ndarray
+    nodes: np.ndarray
+    rarest: np.ndarray
+    lengths: np.ndarray
+    generosity: np.ndarray
+    joined: np.ndarray
+    deviates: np.ndarray
+    present: np.ndarray
+
+    @classmethod
+    def gather(cls, parts: Iterable[Accounts], count: int) -> Accounts:
+        """`count` accounts from batches that are let go as they come, so that none is held twice."""
+        columns: list[np.ndarray] = []
+        start = 0
+        for part in parts:
+            pieces = [getattr(part, field.name) for field in fields(cls)]
+            columns = columns or [np.empty((count, *piece.shape[1:]), piece.dtype) for piece in pieces]
+            for column, piece in zip(columns, pieces, strict=True):
+                column[start : start + len(part)] = piece
+            start += len(part)
+        return cls(*columns)
+
+    def take(self, rows: np.ndarray) -> Accounts:
+        return Accounts(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def own_logits(self) -> np.ndarray:
+        """From each account alone: it resembles a simulated fake, or a paid reviewer. Both are held low,
+        since neither convicts without a campaign. The first says more of long profiles, the second of
+        short."""
+        long = self.lengths / (self.lengths + 20)
+        return np.logaddexp(long * self.logits, (1 - long) * 14 * self.paid) - 7
+
+    def __len__(self) -> int:
+        return len(self.logits)

@@ -1,0 +1,23 @@
+"""What one round of the pipeline makes of every account and every audience."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from shieldrec.detection.accounts.scoring import AccountScorer
+from shieldrec.detection.accounts.table import Accounts
+from shieldrec.detection.audiences.scoring import GroupScorer
+from shieldrec.signals.item_statistics import ItemStatistics
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """`counted` marks the users that the round took for genuine. `statistics` are those of all users."""
+
+    counted: np.ndarray
+    statistics: ItemStatistics
+    account_scorer: AccountScorer
+    accounts: Accounts
+    group_scorer: GroupScorer
+    groups: pd.DataFrame

@@ -1,0 +1,119 @@
+"""The features of each group of an audience. Higher is more like a campaign, except for `overlap`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, rel_entr
+
+from shieldrec.detection.accounts.table import Accounts
+from shieldrec.detection.audiences.bursts import Clock
+from shieldrec.detection.audiences.groups import Groups, find_groups, tempered
+from shieldrec.detection.audiences.images import group_images
+from shieldrec.detection.audiences.opinions import OpinionModel
+from shieldrec.detection.audiences.standing import Standing
+from shieldrec.detection.audiences.table import FEWEST, Audiences
+from shieldrec.detection.audiences.taste import TasteSpace, coherence, overlap
+from shieldrec.detection.log import Log
+from shieldrec.signals.cnn import ImageNetwork
+from shieldrec.signals.item_statistics import COUNT, DAY, ItemStatistics
+from shieldrec.signals.tastes import Tastes
+
+SAMPLE_USERS = 30_000
+TIERS = (0.001, 0.004, 0.015, 0.05, 0.15)  # of the accounts' p-values
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """What is usual in the log. Called on audiences, it gives a row per group. It holds no part of the log,
+    so it can be sent to other machines. `raters` counts each item's; clicks have no `opinions`, and a log
+    without times has no `clock` and no `network`."""
+
+    raters: np.ndarray
+    standing: Standing
+    tastes: TasteSpace | None
+    opinions: OpinionModel | None
+    clock: Clock | None
+    network: ImageNetwork | None = None
+
+    @classmethod
+    def of(
+        cls,
+        log: Log,
+        accounts: Accounts,
+        tastes: Tastes | None,
+        statistics: ItemStatistics,
+        counted: np.ndarray,
+    ) -> Baseline:
+        users, sample = log.sample(counted)
+        raters, many = statistics.sums[:, COUNT].copy(), np.flatnonzero(counted)[:SAMPLE_USERS]
+        return cls(
+            raters,
+            Standing.of(statistics, log.scale is None),
+            TasteSpace.of(tastes, accounts.take(many), raters) if tastes else None,
+            OpinionModel.of(sample, accounts.take(users), statistics) if log.scale else None,
+            None if np.isnan(sample.times).all() else Clock.of(sample.times),
+        )
+
+    def __call__(self, table: Audiences, accounts: Accounts) -> pd.DataFrame:
+        table = table.where(accounts.present[table.users]).holding(FEWEST)
+        found, groups = find_groups(table, self.clock, [True, False] if self.opinions else [True])
+        raters, levels = np.diff(table.starts), np.bincount(table.owners, table.levels, len(table))
+        gain = self.standing.gain(
+            raters[groups.audiences], levels[groups.audiences], groups.sizes, groups.members @ table.levels
+        )
+        profiles, lengths = accounts.features[table.users], np.log(accounts.lengths[table.users])
+        features = {
+            "size": np.log(groups.sizes),
+            "gain": np.where(groups.push, gain, -gain),
+            "suspect-accounts": _suspect_accounts(groups, table, accounts),
+            "account-scores": groups.mean(accounts.logits[table.users]),
+            "oddness": np.log(np.square(groups.mean(profiles)).mean(axis=1) + 0.02),
+            "uniformity": -np.log(groups.variance(profiles) + 0.05).mean(axis=1),
+            "equal-lengths": -np.log(groups.variance(lengths) + 0.02),
+            "newcomers": np.arcsin(np.sqrt(groups.mean(is_new(table, accounts)))),
+            "sessions": np.arcsin(np.sqrt(groups.mean(in_session(table)))),
+            "overlap": overlap(groups.members, table, accounts, self.raters),
+        } | dict.fromkeys(("taste", "randomness", "context", "opinions", "cnn"), np.nan)
+        if self.tastes:
+            features["taste"] = -coherence(groups.members, self.tastes.of_raters(table, accounts))
+            features["randomness"] = features["taste"]
+            features["context"] = -coherence(groups.members, self.tastes.of_adjacent(table))
+        if self.opinions:
+            features["opinions"] = self.opinions.evidence(groups, self.opinions.cells(table, accounts))
+        if self.network and self.clock and len(found):
+            features["cnn"] = self.network.score(group_images(groups, table, accounts, self.clock))
+        return found.assign(**{name: np.full(len(found), column, float) for name, column in features.items()})
+
+
+def is_new(table: Audiences, accounts: Accounts) -> np.ndarray:
+    """Whether each rating's author has no history: three ratings at most, and none a week older."""
+    return (accounts.lengths[table.users] <= 3) & ~(table.times - accounts.joined[table.users] > 7 * DAY)
+
+
+def in_session(table: Audiences) -> np.ndarray:
+    """Whether each rating was given within an hour of another by its author."""
+    return table.gaps <= 3600
+
+
+def _suspect_accounts(groups: Groups, table: Audiences, accounts: Accounts) -> np.ndarray:
+    """The root of twice the Berk-Jones statistic: the greatest n KL(share of members under a p-value, that
+    p-value), over all members or those who gave the very last rating of the scale.
+
+    Where more of the item's other raters lie under the p-value, their share takes its place: odd users
+    who rate an item either way are no campaign.
+    """
+    sizes, others = groups.sizes, np.diff(groups.raters.indptr) - groups.sizes
+    p_values, best = ndtr(-accounts.deviates[table.users]), np.zeros(len(sizes))
+    extreme = np.abs(table.levels - 0.5) >= 0.37
+    for tier in TIERS:
+        suspect = p_values <= tier
+        found = groups.members @ suspect
+        usual = np.maximum(tier, (groups.raters @ suspect - found + 10 * tier) / (others + 10))
+        for seen, tries in ((found, sizes), (groups.members @ (suspect & extreme), groups.members @ extreme)):
+            share = np.maximum(seen / np.maximum(tries, 1), usual)
+            divergence = rel_entr(share, usual) + rel_entr(1 - share, 1 - usual)
+            best = np.maximum(best, tries * divergence * tempered(seen) * (seen >= FEWEST - 1))
+    return np.sqrt(2 * best)

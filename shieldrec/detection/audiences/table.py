@@ -1,0 +1,82 @@
+"""The log turned round: each item with its raters."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from shieldrec.compiled import compiled
+from shieldrec.signals.timelines import Timelines, gather_rows, group_rows
+
+FEWEST = 5  # raters who can be judged together
+COLUMNS = ("users", "levels", "times", "gaps", "adjacent")
+
+
+@dataclass(frozen=True, eq=False)
+class Audiences:
+    """Audience a rated `items[a]` in the rows `starts[a]:starts[a + 1]`, which are in order of user.
+
+    `adjacent` is the item that the same user rated nearest in time, and `gaps` the seconds between the two;
+    -1 and NaN where there is none.
+    """
+
+    items: np.ndarray
+    starts: np.ndarray
+    users: np.ndarray
+    levels: np.ndarray
+    times: np.ndarray
+    gaps: np.ndarray
+    adjacent: np.ndarray
+
+    @classmethod
+    def of(cls, timelines: Timelines, n_items: int, first_user: int = 0) -> Audiences:
+        starts, rows = group_rows(timelines.items, n_items)
+        users = (timelines.owners + np.int32(first_user))[rows]
+        columns = (
+            timelines.levels,
+            timelines.times,
+            *_nearest(timelines.starts, timelines.items, timelines.times),
+        )
+        return cls(np.arange(n_items), starts, users, *(column[rows] for column in columns))
+
+    @classmethod
+    def merge(cls, parts: Sequence[Audiences]) -> Audiences:
+        """Parts that list the same items for different users, as one."""
+        starts, rows = group_rows(np.concatenate([part.owners for part in parts]), len(parts[0]))
+        columns = (np.concatenate([getattr(part, name) for part in parts])[rows] for name in COLUMNS)
+        return cls(parts[0].items, starts, *columns)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @property
+    def owners(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.starts))
+
+    def take(self, chosen: np.ndarray) -> Audiences:
+        starts, rows = gather_rows(self.starts, chosen)
+        return Audiences(self.items[chosen], starts, *(getattr(self, name)[rows] for name in COLUMNS))
+
+    def holding(self, fewest: int) -> Audiences:
+        """The audiences of at least `fewest` ratings."""
+        return self.take(np.flatnonzero(np.diff(self.starts) >= fewest))
+
+    def where(self, kept: np.ndarray) -> Audiences:
+        """The same items, with only the rows that a mask keeps."""
+        starts = np.concatenate([[0], np.cumsum(kept)])[self.starts]
+        return Audiences(self.items, starts, *(getattr(self, name)[kept] for name in COLUMNS))
+
+
+@compiled()
+def _nearest(starts: np.ndarray, items: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    gaps, adjacent = np.full(len(items), np.nan, np.float32), np.full(len(items), -1, np.int32)
+    for user in range(len(starts) - 1):
+        for row in range(starts[user], starts[user + 1]):
+            least = np.inf
+            for other in (row - 1, row + 1):
+                if starts[user] <= other < starts[user + 1] and abs(times[other] - times[row]) < least:
+                    least = abs(times[other] - times[row])
+                    gaps[row], adjacent[row] = least, items[other]
+    return gaps, adjacent

@@ -1,0 +1,1 @@
+"""From suspect audiences to campaigns: their members and their targets."""

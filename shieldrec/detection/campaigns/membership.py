@@ -1,0 +1,133 @@
+"""Which ratings of a suspect audience are the campaign's: the posterior of a two-part mixture, on a grid."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logsumexp, softmax
+
+from shieldrec.detection.accounts.table import Accounts
+from shieldrec.detection.audiences.features import Baseline, in_session, is_new
+from shieldrec.detection.audiences.groups import facing, tempered, within
+from shieldrec.detection.audiences.peers import Peers
+from shieldrec.detection.audiences.table import Audiences
+from shieldrec.detection.settings import CAUTION, TOLERANCE
+from shieldrec.signals.item_statistics import HIGH
+
+# The grid: the campaign's share of the ratings, the shift of its accounts' deviates, and its own coherence
+# as a share of an honest audience's.
+SHARES = expit(np.linspace(-5, 5.5, 22))
+SHIFTS = np.array([0, 0.75, 1.5, 2.25, 3, 4])
+COHERENCES = np.array([0, 0.1, 0.3])
+# The shares of a campaign that may look ordinary, fall outside its period, or lack a trait of the rest.
+DISGUISED, STRAY, EXCEPTIONS = 0.15, 0.03, 0.003
+MOST_HYPOTHESES = 24
+COHERENCE_NOISE = 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class Membership:
+    """The campaign's likely `users`, surest first: as many as it is expected to have, with the
+    `probabilities` of that. `new` marks those without a history. The item can lose the ratings marked
+    `excess` and stand, in all likelihood, no worse than it would have without the campaign."""
+
+    users: np.ndarray
+    probabilities: np.ndarray
+    new: np.ndarray
+    excess: np.ndarray
+
+
+def find_members(
+    audience: Audiences, group: pd.Series, accounts: Accounts, baseline: Baseline, peers: Peers
+) -> Membership:
+    """The grid's axes are the campaign's share, a hypothesis about its accounts, its style of rating and the
+    item's quality. Each rating counts by its author and its cell in the `OpinionModel`. The `group` as a
+    whole counts by how many honest members its shared taste, and its period, allow for."""
+    push, opinions, usual = bool(group["push"]), baseline.opinions, peers.centres[group["push"]].fillna(0)
+    extreme = facing(audience.levels, push) >= HIGH
+    during = within(audience.times, group["start"], group["end"])
+    traits = pd.DataFrame(
+        {
+            "cell": opinions.cells(audience, accounts) if opinions else 0,
+            "deviate": np.round(4 * accounts.deviates[audience.users].clip(-2.5, 6)) / 4,
+            "newcomers": is_new(audience, accounts),
+            "sessions": in_session(audience),
+            "during": during,
+        }
+    )
+    # Ratings with the same traits are worked out once.
+    kinds = traits.groupby(list(traits), sort=False).ngroup().to_numpy()
+    kind_traits, counts = traits.drop_duplicates(), np.bincount(kinds)
+    authors = _author_ratios(kind_traits, counts, group, usual, int(np.sum(extreme & ~during)))
+    cells = kind_traits["cell"].to_numpy()
+    honest = opinions.honest[:, cells] if opinions else np.ones((1, 1))
+    ordered = opinions.ordered[int(push)][:, cells] if opinions else np.ones((1, 1))
+    shares = SHARES[:, None, None, None, None]
+    theirs = shares * authors[:, None, None] * ordered[:, None]
+    either = theirs + (1 - shares) * honest
+    genuine = 1 - theirs / either
+
+    log_likelihood = np.log(either) @ counts * tempered(len(kinds)) + (opinions.log_prior if opinions else 0)
+    posterior = softmax(
+        log_likelihood + _log_honest(genuine @ np.bincount(kinds, extreme & during), group, usual)
+    )
+    probabilities = (1 - np.tensordot(posterior, genuine, posterior.ndim))[kinds] * extreme
+    rows = np.argsort(-probabilities, kind="stable")[: round(probabilities.sum())]
+
+    excess = np.ones(len(rows), bool)
+    if opinions:
+        merit, side = baseline.standing.merit, 1 if push else -1
+        merits = side * merit(genuine @ counts, genuine @ np.bincount(kinds, audience.levels))
+        bound = np.quantile(merits, CAUTION, weights=posterior, method="inverted_cdf")
+        left = len(kinds) - 1 - np.arange(len(rows)), audience.levels.sum() - np.cumsum(audience.levels[rows])
+        excess = side * merit(*left) >= bound - TOLERANCE
+    return Membership(audience.users[rows], probabilities[rows], traits["newcomers"].to_numpy()[rows], excess)
+
+
+def _author_ratios(
+    traits: pd.DataFrame, counts: np.ndarray, group: pd.Series, usual: pd.DataFrame, outside: int
+) -> np.ndarray:
+    """Likelihood ratios, campaign against honest, with a row for each of the hypotheses that fit best.
+
+    Honest deviates are standard normal, and a campaign's are shifted. Its accounts are new, and rate within
+    their own sessions, as often as the peers' raters do, or never, half the time, or always.
+    """
+    shifted = np.exp(np.outer(SHIFTS, traits["deviate"]) - SHIFTS[:, None] ** 2 / 2)
+    ratios = np.vstack([shifted, DISGUISED + (1 - DISGUISED) * shifted[2:]])
+    for name in ("newcomers", "sessions"):
+        share = np.clip(np.sin(np.interp(group["members"], usual.index, usual[name])) ** 2, 0.01, 0.99)
+        options = [
+            _binary_ratio(traits[name], theirs, share) for theirs in (share, EXCEPTIONS, 0.5, 1 - EXCEPTIONS)
+        ]
+        ratios = (ratios[:, None] * options).reshape(-1, len(counts))
+    if np.isfinite(group["start"]):
+        share = (group["expected"] + 0.5) / (group["expected"] + 1 + outside)
+        ratios *= _binary_ratio(traits["during"], 1 - STRAY, share)
+    fits = (np.log1p(SHARES[:, None, None] * (ratios - 1)) @ counts).max(axis=0)
+    return ratios[np.argsort(-fits, kind="stable")[:MOST_HYPOTHESES]]
+
+
+def _binary_ratio(present: pd.Series, theirs: float, usual: float) -> np.ndarray:
+    return np.where(present, theirs / usual, (1 - theirs) / (1 - usual))
+
+
+def _log_honest(honest: np.ndarray, group: pd.Series, usual: pd.DataFrame) -> np.ndarray:
+    """The log likelihood that h of the group's n members are honest.
+
+    They raise Rayleigh's ratio from 1 by h / n of what they would alone. Beyond the number expected in a
+    period, theirs is geometric, which allows for more than Poisson's.
+    """
+    members = group["members"]
+    grid, log_likelihood = np.linspace(0, members, 64), np.zeros(64)
+    for name in ("taste", "context"):
+        if group[name] > np.interp(members, usual.index, usual[name]):
+            alone = np.interp(grid, [1, *usual.index], [0, *np.expm1(-usual[name]).clip(0)])
+            rise = (alone * grid + np.outer(COHERENCES, alone[-1] * (members - grid))) / members
+            log_likelihood += logsumexp(
+                -0.5 * ((group[name] + np.log1p(rise)) / COHERENCE_NOISE) ** 2, axis=0
+            )
+    if np.isfinite(group["start"]):
+        log_likelihood -= (grid - group["expected"]).clip(0) * np.log1p(1 / (group["expected"] + 0.5))
+    return np.interp(honest, grid, log_likelihood)

@@ -1,0 +1,132 @@
+"""Take the suspect groups in turn, strongest first, and find the campaign in each."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from shieldrec.detection.accounts.scoring import deviates
+from shieldrec.detection.assessment import Assessment
+from shieldrec.detection.audiences.table import FEWEST
+from shieldrec.detection.campaigns.membership import find_members
+from shieldrec.detection.campaigns.targets import common_list, shared_items, targets_among, votes
+from shieldrec.detection.log import Log
+from shieldrec.detection.settings import CAMPAIGN, CERTAIN, FAKE_DEVIATE, LEAST_GAIN, MOST_PRIOR_ODDS, SUSPECT
+from shieldrec.signals.timelines import Timelines
+
+STANDS_OUT = 4  # times the usual gain of a common list, for one of its clicks to be taken back
+MOST_ITEMS = 5000  # that are scored again
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """The accounts behind one group, with the probability that each is the campaign's. `fake` says that
+    they look made for it, and `flaggable` marks those whose own profile bears that out. `ratings` holds their
+    `votes` for its targets, and marks those that are `excess`: they go even if the account stays."""
+
+    users: np.ndarray
+    probabilities: np.ndarray
+    fake: bool
+    flaggable: np.ndarray
+    ratings: pd.DataFrame
+    logit: float
+    item: int = -1
+
+
+def find_campaigns(
+    log: Log, seen: Assessment, random_fillers: np.ndarray, threshold: float
+) -> tuple[list[Finding], pd.DataFrame]:
+    """The findings, and the groups as they are without the fake accounts.
+
+    Those are set aside once found, and the other suspect groups scored again, so that their camouflage is no
+    campaign of its own. Accounts with `random_fillers` are fakes even if they have no target in common.
+    """
+    findings, examined = [], set()
+    while True:
+        strong = seen.groups.loc[seen.groups["logit"] > threshold, ["item", "push"]].itertuples(index=False)
+        if (aim := next((aim for aim in strong if aim not in examined), None)) is None:
+            break
+        examined.add(aim)
+        groups = seen.groups[(seen.groups["item"] == aim.item) & (seen.groups["push"] == aim.push)]
+        finding, left = _examine(log, seen, groups, threshold), random_fillers & seen.accounts.present
+        # A few of the many accounts with random fillers meet on any item by chance.
+        if finding and not (left[finding.users].mean() > 0.5 and len(finding.users) < left.sum() / 6):
+            findings.append(finding)
+            seen = _without(log, seen, finding.users) if finding.flaggable.any() else seen
+
+    users = np.flatnonzero(random_fillers & seen.accounts.present & (seen.accounts.deviates > FAKE_DEVIATE))
+    if len(users) >= FEWEST and np.isfinite(threshold):
+        ratings = votes(log.take(users), users)
+        targets = targets_among(shared_items(ratings, seen.statistics, seen.group_scorer.baseline.standing))
+        ratings = targets[["item", "push"]].merge(ratings).assign(excess=True)
+        findings.append(
+            Finding(users, np.ones(len(users)), True, np.ones(len(users), bool), ratings, CAMPAIGN)
+        )
+        seen = _without(log, seen, users)
+    return findings, seen.groups
+
+
+def _without(log: Log, seen: Assessment, users: np.ndarray) -> Assessment:
+    present, groups, scorer = seen.accounts.present.copy(), seen.groups, seen.group_scorer
+    present[users] = False
+    accounts = replace(seen.accounts, present=present)
+    items = groups.loc[groups["logit"] > SUSPECT, "item"].unique()[:MOST_ITEMS]
+    again = scorer.baseline(log.audiences(items), accounts)
+    groups = pd.concat([groups.loc[~groups["item"].isin(items), again.columns], again], ignore_index=True)
+    return replace(seen, accounts=accounts, groups=scorer.score(groups))
+
+
+def _examine(log: Log, seen: Assessment, groups: pd.DataFrame, threshold: float) -> Finding | None:
+    """The finding in the `groups` of one item and direction. None where the log cannot tell them from honest
+    raters, or nothing of them may be removed."""
+    suspect = groups[groups["logit"] > SUSPECT].sort_values("start")
+    scorer, group, clicks = seen.group_scorer, suspect.iloc[-1], log.scale is None
+    item, push = group["item"], group["push"]
+    audience = log.audiences(np.array([item]))
+    audience = audience.where(seen.accounts.present[audience.users])
+    membership = find_members(audience, group, seen.accounts, scorer.baseline, scorer.peers)
+    if len(users := membership.users) < FEWEST:
+        return None
+    members = log.take(users)
+    ratings, listed = votes(members, users), common_list(members, seen.statistics, len(log.keys))
+    shared = shared_items(ratings, seen.statistics, scorer.baseline.standing)
+    gainers, shift = shared.loc[shared["gain"] > LEAST_GAIN, "item"], 0.0
+    # A click is no opinion: accounts that merely click the same items are a campaign only if one gains.
+    if groups["fake accounts"].max() > threshold and (len(gainers) or not clicks):
+        suspect_items = seen.groups.loc[seen.groups["logit"] > SUSPECT, "item"]
+        shift = _median_deviate(log, seen, users, members, np.append(gainers, suspect_items))
+    opinions = np.nan_to_num(scorer.peers.z_scores(groups)["opinions"].max())
+    fake = shift + np.clip(opinions, 0, 4) / 5 > FAKE_DEVIATE
+    flagging = fake and not len(listed)
+    targets = (
+        targets_among(shared) if flagging else shared[(shared["item"] == item) & (shared["push"] == push)]
+    )
+
+    # Complaints by established accounts may be about a broken product.
+    excess = users[membership.excess & (push | flagging | membership.new)]
+    usual_gain = shared.loc[shared["item"].isin(listed), "gain"].median() if clicks and len(listed) else 0
+    if not flagging and (
+        len(excess) < FEWEST or targets["gain"].sum() < max(LEAST_GAIN, STANDS_OUT * usual_gain)
+    ):
+        return None
+    ratings = targets[["item", "push"]].merge(ratings)
+    ratings["excess"] = (ratings["item"] != item) | ratings["user"].isin(excess)
+    own_logits = np.log(MOST_PRIOR_ODDS) + shift * seen.accounts.deviates[users] - shift**2 / 2
+    flaggable = flagging & membership.excess & (expit(own_logits) > CERTAIN)
+    return Finding(users, membership.probabilities, fake, flaggable, ratings, groups["logit"].max(), item)
+
+
+def _median_deviate(
+    log: Log, seen: Assessment, users: np.ndarray, members: Timelines, items: np.ndarray
+) -> float:
+    """How fake the accounts look without their ratings of `items`, which a stolen account has as well."""
+    logits, rest = seen.accounts.logits[users], ~np.isin(members.items, items)
+    lengths = np.bincount(members.owners[rest], minlength=len(users))
+    if (judged := lengths > 0).any():
+        starts = np.append(0, np.cumsum(lengths[judged]))
+        profiles = Timelines(starts, members.items[rest], members.levels[rest], members.times[rest])
+        logits[judged] = seen.account_scorer(profiles, log.keys[users[judged]]).logits
+    return float(np.median(deviates(logits, seen.accounts, seen.counted)))

@@ -1,0 +1,56 @@
+"""The items that a set of accounts has in common, and what each has gained by them."""
+
+import numpy as np
+import pandas as pd
+
+from shieldrec.detection.audiences.groups import facing
+from shieldrec.detection.audiences.standing import Standing
+from shieldrec.signals.item_statistics import COUNT, HIGH, LEVELS, ItemStatistics
+from shieldrec.signals.timelines import Timelines
+
+WIDELY = 0.25  # of the votes for the item that has most
+LISTED, LIFT, LIST_SHARE = 0.25, 5, 0.3  # of the accounts; times the usual share; of their ratings
+FEWEST_LISTED = 3
+
+
+def votes(members: Timelines, users: np.ndarray) -> pd.DataFrame:
+    """The ratings of `users` at either end of the scale: `user`, `item`, `push`, `level` and `time`."""
+    push = members.levels > 0.5
+    columns = {"user": users[members.owners], "item": members.items, "push": push}
+    ratings = pd.DataFrame(columns | {"level": members.levels, "time": members.times})
+    return ratings[facing(members.levels, push) >= HIGH]
+
+
+def shared_items(ratings: pd.DataFrame, statistics: ItemStatistics, standing: Standing) -> pd.DataFrame:
+    """A row for each `item` and direction (`push`) that has many of these `votes`, with the `gain` in
+    standing that they brought, and their `departure` from its merit without them."""
+    shared = ratings.groupby(["item", "push"], as_index=False)["level"].agg(votes="size", levels="sum")
+    shared = shared[shared["votes"] >= WIDELY * shared["votes"].max()]
+    totals, theirs = (
+        statistics.sums[shared["item"]][:, [COUNT, LEVELS]].T,
+        shared[["votes", "levels"]].to_numpy().T,
+    )
+    side = np.where(shared["push"], 1, -1)
+    others = totals - theirs
+    departure = 1 if standing.mean_level is None else theirs[1] / theirs[0] - standing.merit(*others)
+    return shared.assign(gain=side * standing.gain(*totals, *theirs), departure=side * departure)
+
+
+def targets_among(shared: pd.DataFrame) -> pd.DataFrame:
+    """Those that were moved about as far as the one moved furthest, which is first. Camouflage, such as top
+    marks for a bestseller or for an audience's favourites, is shared as widely as a target but moves
+    little."""
+    shared = shared[shared["votes"] >= 0.4 * shared["votes"].max()]
+    moved = shared["votes"] * shared["gain"].clip(1e-3) * shared["departure"].clip(0.01)
+    return shared.loc[moved[moved >= 0.35 * moved.max()].sort_values(ascending=False, kind="stable").index]
+
+
+def common_list(members: Timelines, statistics: ItemStatistics, users: int) -> np.ndarray:
+    """The items that `members` have in common far more than the log's `users` do, if these make up much of
+    their ratings, as a reading list, a product's variants or a town's places do. Such profiles look
+    scripted, and prove nothing about their owners."""
+    items, raters = np.unique(members.items, return_counts=True)
+    usual = statistics.sums[items, COUNT] / users
+    listed = raters >= np.maximum(FEWEST_LISTED, len(members) * np.maximum(LISTED, LIFT * usual))
+    is_list = listed.sum() >= FEWEST_LISTED and raters[listed].sum() >= LIST_SHARE * raters.sum()
+    return items[listed & is_list]

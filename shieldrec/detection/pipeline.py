@@ -1,0 +1,85 @@
+"""The steps of a scan, in order."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from shieldrec.detection.accounts.random_fillers import find_random_fillers
+from shieldrec.detection.accounts.scoring import score_accounts
+from shieldrec.detection.accounts.training import sample_reference, train_scorer
+from shieldrec.detection.assessment import Assessment
+from shieldrec.detection.audiences.features import Baseline
+from shieldrec.detection.audiences.scoring import score_groups
+from shieldrec.detection.audiences.training import train_network
+from shieldrec.detection.campaigns.search import find_campaigns
+from shieldrec.detection.decision import decide
+from shieldrec.detection.log import Log
+from shieldrec.detection.model import Model
+from shieldrec.detection.settings import ROUNDS, Settings
+from shieldrec.detection.side_information import SideInformation
+from shieldrec.detection.suspects import Suspects
+from shieldrec.detection.tables import as_verdict
+from shieldrec.verdict import Verdict
+
+
+def detect(
+    log: Log, genres: np.ndarray, side: SideInformation, settings: Settings, fitted: Model | None = None
+) -> tuple[Verdict, Model]:
+    """Judge `log` with the `fitted` model, or else with one trained on it. Each round leaves the suspects of
+    the last out of what it takes for usual, until they stay the same; a log without any needs one round."""
+    seed, without = settings.seed, settings.without
+    statistics = log.statistics(genres)
+    random_fillers = find_random_fillers(log, statistics) & ~side.trusted & ("random-fillers" not in without)
+    suspects = Suspects(random_fillers)
+    if fitted:
+        users, items = random_fillers | np.isin(log.keys, fitted.held_out), fitted.suspected_items
+        suspects = Suspects(users, items, tuple(items))
+    rounds: list[tuple[Suspects, Assessment]] = []
+
+    while True:
+        # 1. Score each account alone: DeepWalk, near-duplicates and profile features, against simulated ones.
+        if earlier := next((seen for held, seen in rounds if suspects.same_users(held)), None):
+            counted, account_scorer, accounts = earlier.counted, earlier.account_scorer, earlier.accounts
+        else:
+            counted = ~suspects.users
+            if fitted:
+                account_scorer = replace(fitted.scorer, statistics=statistics)
+            else:
+                first = rounds[0][1].account_scorer.reference if rounds else None
+                reference = sample_reference(log, counted, first, seed)
+                account_scorer = train_scorer(log, reference, statistics, without, seed)
+            accounts = score_accounts(log, account_scorer, counted, ~side.trusted)
+
+        # 2. Measure each audience: its accounts, taste, opinions and bursts, and the CNN on its timeline.
+        tastes = None if "deepwalk" in without else account_scorer.reference.tastes
+        baseline = Baseline.of(log, accounts, tastes, statistics, counted)
+        if fitted:
+            baseline = replace(baseline, network=fitted.network)
+        elif "cnn" not in without:
+            baseline = replace(
+                baseline, network=train_network(log, accounts, baseline, counted, suspects.items, seed)
+            )
+
+        # 3. Hold it against its peers, for the logit that it holds a campaign.
+        group_scorer, groups = score_groups(
+            log, accounts, baseline, counted, suspects.items, settings.evidence
+        )
+        seen = Assessment(counted, statistics, account_scorer, accounts, group_scorer, groups)
+
+        # 4. Give each rating of a suspect audience a probability, and find the campaigns' targets.
+        findings, unexplained = find_campaigns(log, seen, random_fillers, settings.threshold)
+        rounds.append((suspects, seen))
+        held, suspects = suspects, suspects.revised(log, seen, findings, last=len(rounds) == ROUNDS - 1)
+        if (
+            "hold-out" in without
+            or len(rounds) == ROUNDS
+            or (suspects.same_users(held) and suspects.same_items(held))
+        ):
+            break
+
+    # 5. Flag accounts, drop ratings, and queue what is left.
+    decision = decide(findings, len(counted), settings.false_alarms)
+    model = Model(account_scorer, baseline.network, log.item_keys, log.keys[~counted], held.items, log.scale)
+    return as_verdict(log, seen, unexplained, decision, side, settings), model

@@ -1,0 +1,139 @@
+"""The detector's settings: those that users choose, and the weights and thresholds that were tuned."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from shieldrec.detection.simulation.profiles import FAMILIES
+from shieldrec.errors import InputError
+
+FALSE_ALARMS = 0.002
+FEWEST_USERS, FEWEST_ITEMS, FEWEST_RATINGS = 50, 10, 300
+
+# The logits at which a group is held out of training and queued for review, and at which it is acted on.
+SUSPECT, CAMPAIGN = 0.0, 3.0
+# A group is also held out for a burst of this z-score, or for the greatest distance from its peers if that
+# is this far and it has this share of the users. A model that has learned an attack as genuine misses it.
+SUSPECT_BURST, SUSPECT_DISTANCE, SUSPECT_SHARE = 2.5, 5.5, 0.015
+ROUNDS = 3
+MOST_HELD_OUT = 0.45  # of the users
+LEAST_GAIN = 0.4  # in an item's standing, for single ratings to be dropped
+# Dropped ratings leave an item's merit within `TOLERANCE` (in levels) of this quantile of its honest one.
+CAUTION, TOLERANCE = 0.9, 0.02
+# An account is flagged only if the median deviate of its campaign, judged without the targets, and a fifth
+# of its `opinions` pass `FAKE_DEVIATE`, and its own probability of being part of it passes `CERTAIN`.
+FAKE_DEVIATE, CERTAIN = 1.85, 0.85
+MOST_PRIOR_ODDS = 15  # that an account's group may lend it: the rest must come from its own profile
+
+
+class Evidence(NamedTuple):
+    """A feature of a group counts by its z-score among peers, whose deviation is taken to be at least
+    `least_spread`; or as it is, if that is None. It is clipped to `low` and `high`, so that no one feature
+    decides, and says nothing at `neutral` or where the log lacks it."""
+
+    least_spread: float | None
+    low: float
+    high: float
+    neutral: float = 0
+
+
+EVIDENCE = {
+    "suspect-accounts": Evidence(0.8, -1, 9),
+    "account-scores": Evidence(0.3, -2, 10),
+    "opinions": Evidence(0.8, -2, 5),
+    "taste": Evidence(0.3, -3, 7),
+    "randomness": Evidence(None, -2.5, 0, neutral=-1),
+    "context": Evidence(0.3, -3, 5, neutral=0.7),
+    "overlap": Evidence(0.3, -4, 4),
+    "cnn": Evidence(None, -6, 7, neutral=0.3),
+    "burst": Evidence(1.0, 0, 9),
+    "equal-lengths": Evidence(0.2, 0, 6),
+    "uniformity": Evidence(0.12, 0, 6),
+    "oddness": Evidence(0.3, 0, 7),
+    "newcomers": Evidence(0.15, 0, 6),
+    "gain": Evidence(None, 0, 4),
+    "size": Evidence(None, 0, 3.4),
+}
+
+
+class Threat(NamedTuple):
+    """A kind of campaign, sought in the groups of one period or in those of all time. A group's logit is
+    the weighted sum of its `EVIDENCE`, plus the first of `intercepts` on ratings or the second on clicks."""
+
+    in_period: bool
+    intercepts: tuple[float, float]
+    weights: dict[str, float]
+
+
+# fmt: off
+THREATS = {
+    "fake accounts": Threat(False, (-7, -9), {
+        "suspect-accounts": 1, "account-scores": 0.5, "opinions": 0.8, "overlap": -0.5, "uniformity": 0.3,
+        "equal-lengths": 0.3, "gain": 0.3,
+    }),
+    "stolen accounts": Threat(False, (-13.3, -12.9), {
+        "opinions": 1.5, "taste": 1, "randomness": 1.5, "context": 0.9, "overlap": -0.4, "cnn": 0.7,
+        "equal-lengths": 0.2, "gain": 0.85, "size": 1.3,
+    }),
+    "sudden ratings": Threat(True, (-7, -9), {
+        "burst": 0.5, "opinions": 0.6, "cnn": 0.25, "overlap": 0.3, "equal-lengths": 0.6, "newcomers": 0.3,
+        "gain": 1, "size": 0.8,
+    }),
+}
+# fmt: on
+# What `without` may name, and the evidence about groups that goes with it.
+STAGES = {
+    "deepwalk": ("taste", "randomness", "context"),
+    "near-duplicates": (),
+    "co-occurrence": (),
+    "random-fillers": (),
+    "hold-out": (),
+    "time": (),
+    "campaigns": (),
+}
+OMISSIBLE = (*STAGES, *EVIDENCE, *FAMILIES)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """See `Detector`."""
+
+    seed: int
+    false_alarms: float
+    without: frozenset[str]
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.seed, Integral) or not 0 <= self.seed < 2**32:
+            raise InputError(f"seed is {self.seed!r}: give a whole number from 0 to {2**32 - 1}.")
+        if not isinstance(self.false_alarms, Real) or not 0 <= self.false_alarms <= 0.1:
+            raise InputError(
+                f"false_alarms is {self.false_alarms!r}: give a share from 0 to 0.1, such as 0.002 for 0.2%."
+            )
+        if unknown := self.without - set(OMISSIBLE):
+            raise InputError(f"without names {min(unknown)!r}: choose from {', '.join(OMISSIBLE)}.")
+        if self.without >= set(FAMILIES):
+            raise InputError("without names every family of attacks: leave at least one in.")
+
+    @property
+    def threshold(self) -> float:
+        """The logit that a group must pass. A budget ten times as tight asks for ten times the odds; a
+        looser one flags more of a campaign's doubtful accounts, but finds no more campaigns."""
+        if not self.false_alarms or "campaigns" in self.without:
+            return np.inf
+        return CAMPAIGN + max(float(np.log(FALSE_ALARMS / self.false_alarms)), 0)
+
+    @property
+    def evidence(self) -> list[str]:
+        unused = self.without.union(*(STAGES.get(name, ()) for name in self.without))
+        return [name for name in EVIDENCE if name not in unused]
+
+
+def as_tuple(name: str, entries: Iterable[Any] | None) -> tuple[Any, ...]:
+    if isinstance(entries, str) or not isinstance(entries, Iterable | None):
+        raise InputError(f"{name} is {entries!r}: give a list, such as [{entries!r}].")
+    return () if entries is None else tuple(entries)

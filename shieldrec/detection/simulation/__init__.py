@@ -1,0 +1,1 @@
+"""Simulated attacks, from which the detector's models learn."""

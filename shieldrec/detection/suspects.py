@@ -1,0 +1,92 @@
+"""Who is held out of the next round of training.
+
+An attack in the log is at first taken for genuine, and the models learn to accept it. So suspicion may rest
+on evidence that no model has a part in, and needs far less of it than a finding does. But honest users also
+look odder to a model that has not seen them: suspects who are not found to be fakes are let back in.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from shieldrec.detection.assessment import Assessment
+from shieldrec.detection.audiences.groups import Groups
+from shieldrec.detection.audiences.table import FEWEST
+from shieldrec.detection.campaigns.search import Finding
+from shieldrec.detection.log import Log
+from shieldrec.detection.settings import (
+    CAMPAIGN,
+    LEAST_GAIN,
+    MOST_HELD_OUT,
+    SUSPECT,
+    SUSPECT_BURST,
+    SUSPECT_DISTANCE,
+    SUSPECT_SHARE,
+)
+
+MOST_GROUPS = 200
+# The evidence in a group's distance from its peers. Its taste counts on either side.
+ONE_SIDED = ["opinions", "oddness", "uniformity", "equal-lengths", "account-scores", "suspect-accounts"]
+
+
+@dataclass(frozen=True, eq=False)
+class Suspects:
+    """A mask of the `users` who may be fakes, and the codes of the `items` that may be under attack. `tried`
+    are the items whose raters have been held out once."""
+
+    users: np.ndarray
+    items: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+    tried: tuple[int, ...] = ()
+
+    def revised(self, log: Log, seen: Assessment, findings: list[Finding], last: bool) -> Suspects:
+        """The fakes of these `findings`, and the round's new suspects, unless the next round is the `last`
+        and could not let them back in.
+
+        Real accounts stay in the training, or any class of them would come to look fake: of a group that may
+        be stolen or paid, only the item is held out.
+        """
+        groups, z = seen.groups, seen.group_scorer.peers.z_scores(seen.groups)
+        bursting = (z["burst"] > SUSPECT_BURST) & (groups["gain"] > LEAST_GAIN)
+        items = groups.loc[bursting | (groups["logit"] > SUSPECT), "item"].unique()[:MOST_GROUPS]
+        held, tried = np.zeros(len(self.users), bool), list(self.tried)
+        for finding in findings:
+            held[finding.users] |= finding.fake and finding.item in (*tried, -1)
+        # What a round sees while innocent users are held out is no ground for suspecting others.
+        sound = not last and np.sum(self.users & ~held) <= max(FEWEST, self.users.sum() / 2)
+        fakes = self._untried(groups, z, len(held))[: MOST_GROUPS * sound]
+        table = log.audiences(fakes["item"].to_numpy())
+        periods = (fakes[name].to_numpy() for name in ("push", "start", "end"))
+        for item, rows in zip(
+            fakes["item"], Groups.of(table, np.arange(len(fakes)), *periods).members, strict=True
+        ):
+            users = table.users[rows.indices]
+            users = users[seen.accounts.present[users]]
+            # Where many are held out already, they have met here on their camouflage.
+            if held[users].mean() < 0.25 and held.sum() + len(users) <= MOST_HELD_OUT * len(held):
+                held[users] = True
+                tried.append(item)
+        return Suspects(held, np.union1d(np.union1d(self.items, items), tried).astype(int), tuple(tried))
+
+    def _untried(self, groups: pd.DataFrame, z: pd.DataFrame, users: int) -> pd.DataFrame:
+        """The groups that seem to be of fake accounts; and in the first round the likeliest, and the large
+        group that lies furthest from its peers."""
+        distance = np.hypot(np.sqrt(np.square(z[ONE_SIDED].clip(lower=0)).sum(axis=1)), z["taste"].fillna(0))
+        distance *= np.isinf(groups["start"]) & (groups["members"] >= max(8, SUSPECT_SHARE * users))
+        sudden = groups.groupby(["item", "push"])["sudden ratings"].transform("max")
+        logits = groups["fake accounts"].where(groups["fake accounts"] > sudden)
+        outlying = distance >= max(distance.max(), SUSPECT_DISTANCE)
+        chosen = (logits > CAMPAIGN) | (outlying | (logits >= max(logits.max(), SUSPECT))) & (not self.tried)
+        fakes = groups.assign(outlying=outlying)[chosen & ~groups["item"].isin(self.tried)]
+        return fakes.sort_values(["outlying", "fake accounts"], ascending=False)
+
+    def same_users(self, other: Suspects) -> bool:
+        """Whether too few differ to change a model."""
+        return bool(
+            np.sum(self.users != other.users) < max(FEWEST, min(self.users.sum(), other.users.sum()) / 2)
+        )
+
+    def same_items(self, other: Suspects) -> bool:
+        return len(np.setdiff1d(self.items, other.items)) < max(2 * FEWEST, len(other.items) / 2)

@@ -1,0 +1,126 @@
+"""Near-duplicates: the user whose profile another most plausibly copies."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shieldrec.compiled import compiled
+from shieldrec.signals.timelines import Timelines, group_rows
+
+DUPLICATE_FEATURES = (
+    "logit of being a copy",
+    "share of items in its match",
+    "share of ratings equal to its match's",
+)
+RAREST = 12  # a profile's rarest items nominate the candidates
+SHORTEST = 3  # a profile of fewer ratings matches many by chance
+MOST_RATERS = 1500  # an item with more raters nominates too many
+SAME, DIFFERENT, MISSING = 0.9, -0.4, -1.0  # log likelihood ratios, copy against chance
+
+
+@dataclass(frozen=True, eq=False)
+class DuplicateIndex:
+    """The raters of each item among `sources`, the users who might have been copied."""
+
+    sources: Timelines
+    starts: np.ndarray
+    raters: np.ndarray
+    levels: np.ndarray
+
+    @classmethod
+    def of(cls, sources: Timelines) -> DuplicateIndex:
+        starts, rows = group_rows(sources.items, int(sources.items.max()) + 1)
+        return cls(sources, starts, sources.owners[rows], sources.levels[rows])
+
+    def search(self, timelines: Timelines, skip: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each user's likeliest source other than the row in `skip` (-1 for none), and the
+        `DUPLICATE_FEATURES`.
+
+        By chance v would hold item i with probability min(1, ratings of v * raters of i / all ratings).
+        Each shared item adds minus the logarithm of that, and more if the two ratings are equal.
+        """
+        rarity = np.log(len(self.raters) / np.maximum(np.diff(self.starts), 1)).astype(np.float32)
+        log_lengths = np.log(self.sources.lengths).astype(np.float32)
+        asked = (timelines.starts, timelines.items, timelines.levels)
+        matches = _nominate(*asked, self.starts, self.raters, self.levels, rarity, log_lengths, skip)
+        known = (self.sources.starts, self.sources.items, self.sources.levels)
+        return matches, _compare(*asked, *known, rarity, log_lengths, matches)
+
+
+@compiled(inline="always")
+def _shared(rarity: float, log_lengths: float, equal: bool) -> float:
+    return max(rarity - log_lengths, 0.0) + (SAME if equal else DIFFERENT) - MISSING
+
+
+@compiled()
+def _nominate(
+    starts: np.ndarray,
+    items: np.ndarray,
+    levels: np.ndarray,
+    item_starts: np.ndarray,
+    raters: np.ndarray,
+    rater_levels: np.ndarray,
+    rarity: np.ndarray,
+    log_lengths: np.ndarray,
+    skip: np.ndarray,
+) -> np.ndarray:
+    matches = np.full(len(starts) - 1, -1, np.int32)
+    logit = np.zeros(len(log_lengths), np.float32)
+    rarest, counts = np.empty(RAREST + 1, np.int64), np.empty(RAREST + 1, np.int64)
+    for user in range(len(starts) - 1):
+        held = 0
+        for row in range(starts[user], starts[user + 1] * (starts[user + 1] - starts[user] >= SHORTEST)):
+            count = item_starts[items[row] + 1] - item_starts[items[row]] if items[row] < len(rarity) else 0
+            if (skip[user] >= 0) < count <= MOST_RATERS:
+                place = held
+                while place and counts[place - 1] > count:
+                    rarest[place], counts[place] = rarest[place - 1], counts[place - 1]
+                    place -= 1
+                rarest[place], counts[place] = row, count
+                held = min(held + 1, RAREST)
+        best = 0.0
+        for row in rarest[:held]:
+            item = items[row]
+            for entry in range(item_starts[item], item_starts[item + 1]):
+                rater = raters[entry]
+                logit[rater] += _shared(rarity[item], log_lengths[rater], rater_levels[entry] == levels[row])
+                if logit[rater] > best and rater != skip[user]:
+                    best, matches[user] = logit[rater], rater
+        for row in rarest[:held]:
+            for entry in range(item_starts[items[row]], item_starts[items[row] + 1]):
+                logit[raters[entry]] = 0
+    return matches
+
+
+@compiled()
+def _compare(
+    starts: np.ndarray,
+    items: np.ndarray,
+    levels: np.ndarray,
+    source_starts: np.ndarray,
+    source_items: np.ndarray,
+    source_levels: np.ndarray,
+    rarity: np.ndarray,
+    log_lengths: np.ndarray,
+    matches: np.ndarray,
+) -> np.ndarray:
+    features = np.zeros((len(matches), 3), np.float32)
+    latest = np.full(max(len(rarity), items.max() + 1), -1, np.int32)
+    for user, match in enumerate(matches):
+        length = starts[user + 1] - starts[user]
+        logit, shared, equal = MISSING * length, 0, 0
+        if match >= 0:
+            for row in range(starts[user], starts[user + 1]):
+                latest[items[row]] = row
+            for other in range(source_starts[match], source_starts[match + 1]):
+                row = latest[source_items[other]]
+                if row >= starts[user]:
+                    shared += 1
+                    equal += levels[row] == source_levels[other]
+                    logit += _shared(
+                        rarity[items[row]], log_lengths[match], levels[row] == source_levels[other]
+                    )
+        features[user] = logit / np.sqrt(length), shared / length, equal / (shared + 2)
+    return features

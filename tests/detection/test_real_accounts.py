@@ -1,0 +1,81 @@
+"""Attacks by real accounts, and honest users who resemble an attack, on public logs."""
+
+import numpy as np
+import pytest
+
+from shieldrec import attacks, read_ratings, scan
+
+
+@pytest.fixture(scope="module")
+def shop(data_folder):
+    return read_ratings(data_folder / "amazon-instruments" / "reviews.csv")
+
+
+def scanned(log, attack, seed=0, **settings):
+    rows = attack(log, seed=seed)
+    return rows, scan(attacks.inject(log, rows), **settings)
+
+
+def shrunk_mean(log, item):
+    values = log.values[log.items == log.item_ids.get_loc(item)]
+    return (values.sum() + 10 * log.values.mean()) / (len(values) + 10)
+
+
+def test_stolen_accounts_lose_their_gain_and_keep_their_history(ml100k):
+    stolen, verdict = scanned(ml100k, attacks.Stolen(size=0.08))
+    target = verdict.items.iloc[0]
+    assert (target["item"], target["status"], target["direction"]) == (stolen.targets[0], "removed", "push")
+    assert target["reason"] in verdict.explain(item=target["item"])
+    assert verdict.flagged == []
+    assert set(verdict.dropped["item"]) == set(stolen.targets)
+    assert verdict.keeps_rows(stolen)[stolen.values >= 4].mean() < 0.3
+
+
+def test_a_paid_ring_is_one_campaign_with_a_period_for_each_client(ml100k):
+    ring, verdict = scanned(ml100k, attacks.Ring())
+    assert verdict.flagged == []
+    assert verdict.keeps_rows(ring).mean() < 0.1
+    assert set(verdict.campaigns["campaign"]) == {1}
+    assert (verdict.campaigns["end"] - verdict.campaigns["start"]).max() < 30 * 86400
+
+
+@pytest.mark.parametrize("disguise", ["generative", "stolen"])
+def test_framing_does_not_cost_a_rival_its_real_praise(ml100k, disguise):
+    fakes, verdict = scanned(ml100k, attacks.Framing(kinds=(disguise,)))
+    cleaned = verdict.clean(attacks.inject(ml100k, fakes))
+    assert shrunk_mean(cleaned, fakes.targets[0]) > shrunk_mean(ml100k, fakes.targets[0]) - 0.1
+    assert len(set(verdict.flagged) - set(fakes.created)) <= 2
+
+
+def test_a_class_with_one_reading_list_is_not_flagged(ml100k):
+    assert scanned(ml100k, attacks.Classroom())[1].flagged == []
+
+
+def test_complaints_of_established_customers_stay_and_lead_the_queue(shop):
+    complaints, verdict = scanned(shop, attacks.Breakage())
+    assert verdict.keeps_rows(complaints).all()
+    assert verdict.items.loc[0, ["item", "status", "direction"]].tolist() == [
+        *complaints.targets,
+        "review",
+        "nuke",
+    ]
+
+
+def test_a_bomb_by_new_accounts_goes_unless_it_is_cleared(shop):
+    bomb, verdict = scanned(shop, attacks.OneReview(accounts=40, nuke=True))
+    assert not verdict.keeps_rows(bomb).any()
+    log = attacks.inject(shop, bomb)
+    assert len(scan(log, allow=bomb.created[1:]).clean(log)) == len(log)
+
+
+def test_one_confirmed_fake_condemns_no_bystander(shop):
+    burst = attacks.OneReview(accounts=40)(shop, attacks.pick_targets(shop, band="loved"))
+    verdict = scan(attacks.inject(shop, burst), labels={burst.created[0]: 1})
+    assert burst.created[0] in verdict.flagged
+    assert set(verdict.flagged) <= set(burst.created)
+
+
+def test_ten_fakes_among_a_hundred_users_are_caught(ml100k):
+    few = ml100k.take(np.isin(ml100k.users, np.random.default_rng(0).choice(943, 100, replace=False)))
+    fakes, verdict = scanned(few, attacks.Average(accounts=10, filler=0.05))
+    assert set(verdict.flagged) == set(fakes.created)
