@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from dataclasses import dataclass, field, replace
 from html import escape
 from typing import Any, TypeVar
@@ -18,6 +19,8 @@ Data = TypeVar("Data")
 
 CAMPAIGN_COLUMNS = ["campaign", "item", "direction", "accounts", "ratings", "start", "end", "confidence"]
 ITEM_COLUMNS = ["item", "score", "status", "direction", "start", "end", "reason"]
+CLEARED_COLUMNS = ["id", "user", "item", "newcomer", "decided"]
+QUEUED = "item:"  # before an item's id, where it names a queued item and not a campaign
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +37,10 @@ class Verdict:
 
     `evidence` (one column per signal) and `positions` (DeepWalk vectors) follow the rows of `users`.
     `timed` says whether the log had times; `notes` holds remarks, such as that the detector needs a new fit.
+
+    Under a `state` (its folder), campaigns keep their numbers from scan to scan, and have a `status` (new,
+    grown or known) and a `decision` (confirmed, or empty). `cleared` lists the ratings that a rejection keeps:
+    the finding's `id`, `user`, `item`, whether it is a `newcomer` since, and when it was `decided` (seconds).
     """
 
     users: pd.DataFrame
@@ -45,6 +52,8 @@ class Verdict:
     drifted: bool = False
     notes: tuple[str, ...] = ()
     items: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=ITEM_COLUMNS))
+    cleared: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=CLEARED_COLUMNS))
+    state: str | None = None
 
     @property
     def flagged(self) -> list[Any]:
@@ -69,6 +78,13 @@ class Verdict:
     def summary(self) -> dict[str, Any]:
         """The finding, its counts, campaigns and exact ids, as values that `json.dumps` takes."""
         return findings.summary(self)
+
+    def review_command(self, decision: str, campaign: Any = None, item: Any = None) -> str:
+        """The shell command to "confirm" or "reject" a `campaign` or a queued `item` in this scan's state."""
+        if self.state is None:
+            raise InputError("This scan kept no state, so there is nothing to review: scan with a state.")
+        finding = str(campaign) if item is None else f"{QUEUED}{item}"
+        return shlex.join(["shieldrec", "review", self.state, f"--{decision}", finding])
 
     def keeps(self, users: Any, items: Any) -> np.ndarray:
         """For each pair of raw ids, whether its rating stays. Ids that the scan never saw stay."""
