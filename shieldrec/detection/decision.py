@@ -46,11 +46,11 @@ def decide(findings: list[Finding], users: int, false_alarms: float) -> Decision
 
 def within_budget(probabilities: np.ndarray, false_alarms: float) -> np.ndarray:
     """A mask of the surest accounts, as many as keep the expected number of genuine ones among them within
-    half of the share `false_alarms` of all users. The other half is for chance."""
+    a share `false_alarms` of all users."""
     suspects = np.flatnonzero(probabilities > CERTAIN)
     suspects = suspects[np.argsort(-probabilities[suspects], kind="stable")]
     flagged = np.zeros(len(probabilities), bool)
-    flagged[suspects[np.cumsum(1 - probabilities[suspects]) < false_alarms / 2 * len(probabilities)]] = True
+    flagged[suspects[np.cumsum(1 - probabilities[suspects]) < false_alarms * len(probabilities)]] = True
     return flagged
 
 

@@ -71,7 +71,10 @@ def detect(
         # 4. Give each rating of a suspect audience a probability, and find the campaigns' targets.
         findings, unexplained = find_campaigns(log, seen, random_fillers, settings.threshold)
         rounds.append((suspects, seen))
-        held, suspects = suspects, suspects.revised(log, seen, findings, last=len(rounds) == ROUNDS - 1)
+        held, suspects = (
+            suspects,
+            suspects.revised(log, seen, findings, random_fillers, last=len(rounds) == ROUNDS - 1),
+        )
         if (
             "hold-out" in without
             or len(rounds) == ROUNDS

@@ -41,7 +41,9 @@ class Suspects:
     items: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
     tried: tuple[int, ...] = ()
 
-    def revised(self, log: Log, seen: Assessment, findings: list[Finding], last: bool) -> Suspects:
+    def revised(
+        self, log: Log, seen: Assessment, findings: list[Finding], random_fillers: np.ndarray, last: bool
+    ) -> Suspects:
         """The fakes of these `findings`, and the round's new suspects, unless the next round is the `last`
         and could not let them back in.
 
@@ -51,16 +53,19 @@ class Suspects:
         groups, z = seen.groups, seen.group_scorer.peers.z_scores(seen.groups)
         bursting = (z["burst"] > SUSPECT_BURST) & (groups["gain"] > LEAST_GAIN)
         items = groups.loc[bursting | (groups["logit"] > SUSPECT), "item"].unique()[:MOST_GROUPS]
-        held, tried = np.zeros(len(self.users), bool), list(self.tried)
-        for finding in findings:
-            held[finding.users] |= finding.fake and finding.item in (*tried, -1)
+        held, tried, fakes = random_fillers.copy(), list(self.tried), [f.users for f in findings if f.fake]
+        for users in fakes:
+            held[users] |= self.users[users].mean() > 0.5
         # What a round sees while innocent users are held out is no ground for suspecting others.
         sound = not last and np.sum(self.users & ~held) <= max(FEWEST, self.users.sum() / 2)
-        fakes = self._untried(groups, z, len(held))[: MOST_GROUPS * sound]
-        table = log.audiences(fakes["item"].to_numpy())
-        periods = (fakes[name].to_numpy() for name in ("push", "start", "end"))
+        for users in fakes:
+            held[users] |= sound
+        tried += [finding.item for finding in findings if finding.fake and finding.item >= 0 and sound]
+        untried = self._untried(groups, z, len(held))[: MOST_GROUPS * sound]
+        table = log.audiences(untried["item"].to_numpy())
+        periods = (untried[name].to_numpy() for name in ("push", "start", "end"))
         for item, rows in zip(
-            fakes["item"], Groups.of(table, np.arange(len(fakes)), *periods).members, strict=True
+            untried["item"], Groups.of(table, np.arange(len(untried)), *periods).members, strict=True
         ):
             users = table.users[rows.indices]
             users = users[seen.accounts.present[users]]
@@ -77,7 +82,9 @@ class Suspects:
         distance *= np.isinf(groups["start"]) & (groups["members"] >= max(8, SUSPECT_SHARE * users))
         sudden = groups.groupby(["item", "push"])["sudden ratings"].transform("max")
         logits = groups["fake accounts"].where(groups["fake accounts"] > sudden)
-        outlying = distance >= max(distance.max(), SUSPECT_DISTANCE)
+        # A campaign also meets in small groups by chance, which are even purer than that of its target.
+        sizes = groups["members"].where(distance >= max(0.7 * distance.max(), SUSPECT_DISTANCE))
+        outlying = sizes == sizes.max()
         chosen = (logits > CAMPAIGN) | (outlying | (logits >= max(logits.max(), SUSPECT))) & (not self.tried)
         fakes = groups.assign(outlying=outlying)[chosen & ~groups["item"].isin(self.tried)]
         return fakes.sort_values(["outlying", "fake accounts"], ascending=False)

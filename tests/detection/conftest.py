@@ -30,7 +30,7 @@ def fitted(poisoned):
 
 @pytest.fixture
 def accounts_of():
-    """Makes ordinary accounts of twenty ratings each."""
+    """Makes ordinary accounts of twenty to forty ratings."""
 
     def make(count):
         zeros = np.zeros(count)
@@ -41,7 +41,7 @@ def accounts_of():
             positions=np.zeros((count, 2)),
             nodes=np.full(count, -1),
             rarest=np.full((count, 2), -1),
-            lengths=np.full(count, 20),
+            lengths=20 + np.arange(count) % 20,
             generosity=zeros,
             joined=zeros,
             deviates=zeros,

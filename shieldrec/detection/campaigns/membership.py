@@ -13,7 +13,7 @@ from shieldrec.detection.audiences.features import Baseline, in_session, is_new
 from shieldrec.detection.audiences.groups import facing, tempered, within
 from shieldrec.detection.audiences.peers import Peers
 from shieldrec.detection.audiences.table import Audiences
-from shieldrec.detection.settings import CAUTION, TOLERANCE
+from shieldrec.detection.settings import CAUTION, HARMLESS, SINGLED_OUT, TOLERANCE
 from shieldrec.signals.item_statistics import HIGH
 
 # The grid: the campaign's share of the ratings, the shift of its accounts' deviates, and its own coherence
@@ -23,7 +23,7 @@ SHIFTS = np.array([0, 0.75, 1.5, 2.25, 3, 4])
 COHERENCES = np.array([0, 0.1, 0.3])
 # The shares of a campaign that may look ordinary, fall outside its period, or lack a trait of the rest.
 DISGUISED, STRAY, EXCEPTIONS = 0.15, 0.03, 0.003
-MOST_HYPOTHESES = 24
+HYPOTHESES_PER_SHARE = 6
 COHERENCE_NOISE = 0.4
 
 
@@ -48,6 +48,10 @@ def find_members(
     push, opinions, usual = bool(group["push"]), baseline.opinions, peers.centres[group["push"]].fillna(0)
     extreme = facing(audience.levels, push) >= HIGH
     during = within(audience.times, group["start"], group["end"])
+    lengths = accounts.lengths[audience.users]
+    modal = np.bincount(lengths[extreme & during]).argmax()
+    alike = np.sum(accounts.lengths == modal) - np.sum(lengths == modal) + 2
+    modal_share = min(alike * max(1 / len(accounts), modal / accounts.lengths.sum()), 0.99)
     traits = pd.DataFrame(
         {
             "cell": opinions.cells(audience, accounts) if opinions else 0,
@@ -55,12 +59,13 @@ def find_members(
             "newcomers": is_new(audience, accounts),
             "sessions": in_session(audience),
             "during": during,
+            "modal": lengths == modal,
         }
     )
     # Ratings with the same traits are worked out once.
     kinds = traits.groupby(list(traits), sort=False).ngroup().to_numpy()
     kind_traits, counts = traits.drop_duplicates(), np.bincount(kinds)
-    authors = _author_ratios(kind_traits, counts, group, usual, int(np.sum(extreme & ~during)))
+    authors = _author_ratios(kind_traits, counts, group, usual, modal_share, int(np.sum(extreme & ~during)))
     cells = kind_traits["cell"].to_numpy()
     honest = opinions.honest[:, cells] if opinions else np.ones((1, 1))
     ordered = opinions.ordered[int(push)][:, cells] if opinions else np.ones((1, 1))
@@ -69,7 +74,9 @@ def find_members(
     either = theirs + (1 - shares) * honest
     genuine = 1 - theirs / either
 
-    log_likelihood = np.log(either) @ counts * tempered(len(kinds)) + (opinions.log_prior if opinions else 0)
+    log_likelihood = np.log(either) @ counts * np.sqrt(tempered(len(kinds))) + (
+        opinions.log_prior if opinions else 0
+    )
     posterior = softmax(
         log_likelihood + _log_honest(genuine @ np.bincount(kinds, extreme & during), group, usual)
     )
@@ -78,21 +85,30 @@ def find_members(
 
     excess = np.ones(len(rows), bool)
     if opinions:
-        merit, side = baseline.standing.merit, 1 if push else -1
-        merits = side * merit(genuine @ counts, genuine @ np.bincount(kinds, audience.levels))
-        bound = np.quantile(merits, CAUTION, weights=posterior, method="inverted_cdf")
-        left = len(kinds) - 1 - np.arange(len(rows)), audience.levels.sum() - np.cumsum(audience.levels[rows])
-        excess = side * merit(*left) >= bound - TOLERANCE
+        standing, side = baseline.standing, 1 if push else -1
+        merits = side * standing.merit(genuine @ counts, genuine @ np.bincount(kinds, audience.levels))
+        likely, possible = np.quantile(merits, CAUTION, weights=posterior, method="inverted_cdf")
+        harmless = np.clip(np.quantile(side * standing.merits, HARMLESS), likely, possible)
+        singled_out = (posterior.sum(axis=(0, 2, 3)) @ authors)[kinds[rows]] > SINGLED_OUT
+        raters = len(kinds) - 1 - np.arange(len(rows))
+        levels = audience.levels.sum() - np.cumsum(audience.levels[rows]) + side * TOLERANCE
+        excess = side * standing.merit(raters, levels) >= np.where(singled_out, likely, harmless)
     return Membership(audience.users[rows], probabilities[rows], traits["newcomers"].to_numpy()[rows], excess)
 
 
 def _author_ratios(
-    traits: pd.DataFrame, counts: np.ndarray, group: pd.Series, usual: pd.DataFrame, outside: int
+    traits: pd.DataFrame,
+    counts: np.ndarray,
+    group: pd.Series,
+    usual: pd.DataFrame,
+    modal_share: float,
+    outside: int,
 ) -> np.ndarray:
     """Likelihood ratios, campaign against honest, with a row for each of the hypotheses that fit best.
 
     Honest deviates are standard normal, and a campaign's are shifted. Its accounts are new, and rate within
-    their own sessions, as often as the peers' raters do, or never, half the time, or always.
+    their own sessions, as often as the peers' raters do, or never, half the time, or always. A script may
+    give them all the group's modal length, which `modal_share` of other raters have.
     """
     shifted = np.exp(np.outer(SHIFTS, traits["deviate"]) - SHIFTS[:, None] ** 2 / 2)
     ratios = np.vstack([shifted, DISGUISED + (1 - DISGUISED) * shifted[2:]])
@@ -105,8 +121,9 @@ def _author_ratios(
     if np.isfinite(group["start"]):
         share = (group["expected"] + 0.5) / (group["expected"] + 1 + outside)
         ratios *= _binary_ratio(traits["during"], 1 - STRAY, share)
-    fits = (np.log1p(SHARES[:, None, None] * (ratios - 1)) @ counts).max(axis=0)
-    return ratios[np.argsort(-fits, kind="stable")[:MOST_HYPOTHESES]]
+    ratios = np.vstack([ratios, ratios * _binary_ratio(traits["modal"], 1 - EXCEPTIONS, modal_share)])
+    fits = np.log1p(SHARES[1::3, None, None] * (ratios - 1)) @ counts
+    return ratios[np.unique(np.argsort(-fits, kind="stable")[:, :HYPOTHESES_PER_SHARE])]
 
 
 def _binary_ratio(present: pd.Series, theirs: float, usual: float) -> np.ndarray:

@@ -14,7 +14,15 @@ from shieldrec.detection.audiences.table import FEWEST
 from shieldrec.detection.campaigns.membership import find_members
 from shieldrec.detection.campaigns.targets import common_list, shared_items, targets_among, votes
 from shieldrec.detection.log import Log
-from shieldrec.detection.settings import CAMPAIGN, CERTAIN, FAKE_DEVIATE, LEAST_GAIN, MOST_PRIOR_ODDS, SUSPECT
+from shieldrec.detection.settings import (
+    CAMPAIGN,
+    CERTAIN,
+    FAKE_DEVIATE,
+    HOLD_OUT_BIAS,
+    LEAST_GAIN,
+    MOST_PRIOR_ODDS,
+    SUSPECT,
+)
 from shieldrec.signals.timelines import Timelines
 
 STANDS_OUT = 4  # times the usual gain of a common list, for one of its clicks to be taken back
@@ -95,7 +103,9 @@ def _examine(log: Log, seen: Assessment, groups: pd.DataFrame, threshold: float)
     shared = shared_items(ratings, seen.statistics, scorer.baseline.standing)
     gainers, shift = shared.loc[shared["gain"] > LEAST_GAIN, "item"], 0.0
     # A click is no opinion: accounts that merely click the same items are a campaign only if one gains.
-    if groups["fake accounts"].max() > threshold and (len(gainers) or not clicks):
+    if groups["fake accounts"].max() > threshold + HOLD_OUT_BIAS * (seen.counted[users].mean() < 0.5) and (
+        len(gainers) or not clicks
+    ):
         suspect_items = seen.groups.loc[seen.groups["logit"] > SUSPECT, "item"]
         shift = _median_deviate(log, seen, users, members, np.append(gainers, suspect_items))
     opinions = np.nan_to_num(scorer.peers.z_scores(groups)["opinions"].max())
@@ -114,7 +124,8 @@ def _examine(log: Log, seen: Assessment, groups: pd.DataFrame, threshold: float)
         return None
     ratings = targets[["item", "push"]].merge(ratings)
     ratings["excess"] = (ratings["item"] != item) | ratings["user"].isin(excess)
-    own_logits = np.log(MOST_PRIOR_ODDS) + shift * seen.accounts.deviates[users] - shift**2 / 2
+    own, shift = seen.accounts.deviates[users], min(shift, 2.5)
+    own_logits = np.log(MOST_PRIOR_ODDS) + shift * own - shift**2 / 2
     flaggable = flagging & membership.excess & (expit(own_logits) > CERTAIN)
     return Finding(users, membership.probabilities, fake, flaggable, ratings, groups["logit"].max(), item)
 
