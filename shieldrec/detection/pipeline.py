@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from shieldrec.detection.accounts.random_fillers import find_random_fillers
 from shieldrec.detection.accounts.scoring import score_accounts
@@ -13,7 +15,7 @@ from shieldrec.detection.assessment import Assessment
 from shieldrec.detection.audiences.features import Baseline
 from shieldrec.detection.audiences.scoring import score_groups
 from shieldrec.detection.audiences.training import train_network
-from shieldrec.detection.campaigns.search import find_campaigns
+from shieldrec.detection.campaigns.search import Finding, find_campaigns
 from shieldrec.detection.decision import decide
 from shieldrec.detection.log import Log
 from shieldrec.detection.model import Model
@@ -22,6 +24,13 @@ from shieldrec.detection.side_information import SideInformation
 from shieldrec.detection.suspects import Suspects
 from shieldrec.detection.tables import as_verdict
 from shieldrec.verdict import Verdict
+
+
+class Round(NamedTuple):
+    held: Suspects
+    seen: Assessment
+    findings: list[Finding]
+    unexplained: pd.DataFrame
 
 
 def detect(
@@ -36,18 +45,18 @@ def detect(
     if fitted:
         users, items = random_fillers | np.isin(log.keys, fitted.held_out), fitted.suspected_items
         suspects = Suspects(users, items, tuple(items))
-    rounds: list[tuple[Suspects, Assessment]] = []
+    rounds: list[Round] = []
 
     while True:
         # 1. Score each account alone: DeepWalk, near-duplicates and profile features, against simulated ones.
-        if earlier := next((seen for held, seen in rounds if suspects.same_users(held)), None):
+        if earlier := next((done.seen for done in rounds if suspects.same_users(done.held)), None):
             counted, account_scorer, accounts = earlier.counted, earlier.account_scorer, earlier.accounts
         else:
             counted = ~suspects.users
             if fitted:
                 account_scorer = replace(fitted.scorer, statistics=statistics)
             else:
-                first = rounds[0][1].account_scorer.reference if rounds else None
+                first = rounds[0].seen.account_scorer.reference if rounds else None
                 reference = sample_reference(log, counted, first, seed)
                 account_scorer = train_scorer(log, reference, statistics, without, seed)
             accounts = score_accounts(log, account_scorer, counted, ~side.trusted)
@@ -70,19 +79,15 @@ def detect(
 
         # 4. Give each rating of a suspect audience a probability, and find the campaigns' targets.
         findings, unexplained = find_campaigns(log, seen, random_fillers, settings.threshold)
-        rounds.append((suspects, seen))
-        held, suspects = (
-            suspects,
-            suspects.revised(log, seen, findings, random_fillers, last=len(rounds) == ROUNDS - 1),
-        )
-        if (
-            "hold-out" in without
-            or len(rounds) == ROUNDS
-            or (suspects.same_users(held) and suspects.same_items(held))
-        ):
+        rounds.append(Round(suspects, seen, findings, unexplained))
+        suspects = suspects.revised(log, seen, findings, random_fillers, last=len(rounds) == ROUNDS - 1)
+        final = next((done for done in rounds[::-1] if suspects.same_as(done.held)), None)
+        if final or len(rounds) == (1 if "hold-out" in without else ROUNDS):
             break
 
     # 5. Flag accounts, drop ratings, and queue what is left.
-    decision = decide(findings, len(counted), settings.false_alarms)
-    model = Model(account_scorer, baseline.network, log.item_keys, log.keys[~counted], held.items, log.scale)
+    held, seen, findings, unexplained = final or rounds[-1]
+    decision = decide(findings, len(log.keys), settings.false_alarms)
+    network = seen.group_scorer.baseline.network
+    model = Model(seen.account_scorer, network, log.item_keys, log.keys[~seen.counted], held.items, log.scale)
     return as_verdict(log, seen, unexplained, decision, side, settings), model

@@ -28,6 +28,7 @@ from shieldrec.detection.settings import (
 )
 
 MOST_GROUPS = 200
+MANY_ITEMS = 10  # fewer do not sway the peers or the CNN
 # The evidence in a group's distance from its peers. Its taste counts on either side.
 ONE_SIDED = ["opinions", "oddness", "uniformity", "equal-lengths", "account-scores", "suspect-accounts"]
 
@@ -95,5 +96,6 @@ class Suspects:
             np.sum(self.users != other.users) < max(FEWEST, min(self.users.sum(), other.users.sum()) / 2)
         )
 
-    def same_items(self, other: Suspects) -> bool:
-        return len(np.setdiff1d(self.items, other.items)) < max(2 * FEWEST, len(other.items) / 2)
+    def same_as(self, other: Suspects) -> bool:
+        added = len(np.setdiff1d(self.items, other.items))
+        return self.same_users(other) and added < max(MANY_ITEMS, len(other.items) / 2)

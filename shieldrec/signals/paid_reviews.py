@@ -7,19 +7,20 @@ from shieldrec.signals.profile_features import PROFILE_FEATURES
 from shieldrec.signals.timelines import Timelines
 
 # What marks the review of a throw-away account, per unit of each statistic.
-LONE_VOICE = {
+THROW_AWAY_REVIEW = {
     "largest departure": 1.2,
     "share of top ratings": 0.1,
     "share of bottom ratings": 0.1,
     "mean of item popularity": -0.25,
     "mean of lateness among the item's raters": -0.1,
 }
-CREW = 1.6
+CREW, CREW_PRIOR = 6, 4  # the weight of the neighbours' praise, and the length at which it counts half
+MOST_ALONE = 0.6
 THROW_AWAY = 0.45
 LONG_LIVED = -0.25
 
 
-def paid_conduct(
+def paid_likeness(
     timelines: Timelines, statistics: ItemStatistics, counted: np.ndarray, features: np.ndarray
 ) -> np.ndarray:
     """A number near 0 for an ordinary account, and up to about 1. It ranks accounts and never flags one.
@@ -32,10 +33,10 @@ def paid_conduct(
     praise = np.add.reduceat(timelines.levels >= HIGH, starts, dtype=float) / lengths
     others = np.maximum(sums[timelines.items, COUNT] - np.repeat(counted, lengths), 0)
     theirs = np.clip(sums[timelines.items, PRAISE] - np.repeat(counted * praise, lengths), 0, others)
-    company = np.add.reduceat((theirs + 3 * usual) / (others + 3), starts) / lengths - usual
-    voice = THROW_AWAY + sum(
-        weight * features[:, PROFILE_FEATURES.index(name)] for name, weight in LONE_VOICE.items()
+    neighbours = np.add.reduceat((theirs + 3 * usual) / (others + 3), starts) / lengths - usual
+    review = THROW_AWAY + sum(
+        weight * features[:, PROFILE_FEATURES.index(name)] for name, weight in THROW_AWAY_REVIEW.items()
     )
-    return (
-        CREW * company + voice / lengths + LONG_LIVED * features[:, PROFILE_FEATURES.index("longest pause")]
-    ).astype(np.float32)
+    alone = review / lengths + LONG_LIVED * features[:, PROFILE_FEATURES.index("longest pause")]
+    crew = CREW * neighbours.clip(min=-0.05) * lengths / (lengths + CREW_PRIOR)
+    return (crew + MOST_ALONE * np.tanh(alone / MOST_ALONE)).astype(np.float32)

@@ -96,7 +96,7 @@ def test_fakes_lose_everything_and_real_accounts_only_their_excess():
 
 def test_the_surest_are_flagged_while_the_expected_mistakes_fit_the_budget():
     probabilities = np.append([0.9, 0.99, 0.95, 0.6], np.zeros(96))
-    assert np.flatnonzero(within_budget(probabilities, 0.002)).tolist() == [1, 2]
+    assert np.flatnonzero(within_budget(probabilities, 0.001)).tolist() == [1, 2]
     assert np.flatnonzero(within_budget(probabilities, 0.1)).tolist() == [0, 1, 2]
 
 

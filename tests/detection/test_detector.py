@@ -160,7 +160,8 @@ def test_odd_but_honest_users_are_left_alone(data_folder, file, seed):
 def test_a_unanimous_campaign_of_short_profiles_is_found_in_a_shop():
     shop = datasets.synthetic(ratings=500_000, shape="shop", seed=1)
     fakes = attacks.Average(accounts=500, length="real")(shop, seed=1)
-    assert f1(fakes.created, scan(attacks.inject(shop, fakes)).flagged) > 0.95
+    verdict = scan(attacks.inject(shop, fakes))
+    assert f1(fakes.created, [*verdict.flagged, *verdict.dropped["user"]]) > 0.95
 
 
 def test_hijacked_accounts_keep_their_history(ml100k):

@@ -13,7 +13,7 @@ from shieldrec.detection.accounts.reference import FEATURES, Reference
 from shieldrec.detection.accounts.table import KEPT, Accounts
 from shieldrec.detection.log import Log
 from shieldrec.signals.item_statistics import ItemStatistics
-from shieldrec.signals.paid_reviews import paid_conduct
+from shieldrec.signals.paid_reviews import paid_likeness
 from shieldrec.signals.timelines import Timelines
 
 DEVIATES = np.linspace(-2.25, 2.25, 19)
@@ -39,7 +39,7 @@ class AccountScorer:
         standard = self.classifier.standardised(features * self.used)
         return Accounts(
             logits=self.classifier.logits(standard, keys),
-            paid=paid_conduct(timelines, self.statistics, counted, features),
+            paid=paid_likeness(timelines, self.statistics, counted, features),
             features=standard[:, [FEATURES.index(name) for name in KEPT]],
             positions=positions,
             nodes=self.reference.nodes_of(keys).astype(np.int32),

@@ -62,10 +62,9 @@ class Accounts:
 
     def own_logits(self) -> np.ndarray:
         """From each account alone: it resembles a simulated fake, or a paid reviewer. Both are held low,
-        since neither convicts without a campaign. The first says more of long profiles, the second of
-        short."""
+        since neither convicts without a campaign. The first says more of long profiles."""
         long = self.lengths / (self.lengths + 20)
-        return np.logaddexp(long * self.logits, (1 - long) * 14 * self.paid) - 7
+        return np.logaddexp(long * self.logits, 10 * self.paid) - 7
 
     def __len__(self) -> int:
         return len(self.logits)

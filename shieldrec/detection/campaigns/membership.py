@@ -106,22 +106,20 @@ def _author_ratios(
 ) -> np.ndarray:
     """Likelihood ratios, campaign against honest, with a row for each of the hypotheses that fit best.
 
-    Honest deviates are standard normal, and a campaign's are shifted. Its accounts are new, and rate within
-    their own sessions, as often as the peers' raters do, or never, half the time, or always. A script may
-    give them all the group's modal length, which `modal_share` of other raters have.
+    Honest deviates are standard normal, and a campaign's are shifted. It may have one more mark, since these
+    go together: all its accounts have the group's modal length, as `modal_share` of other raters do; or they
+    are new, or rate within their own sessions, never, half the time or always.
     """
     shifted = np.exp(np.outer(SHIFTS, traits["deviate"]) - SHIFTS[:, None] ** 2 / 2)
     ratios = np.vstack([shifted, DISGUISED + (1 - DISGUISED) * shifted[2:]])
+    marks = [np.ones(len(counts)), _binary_ratio(traits["modal"], 1 - EXCEPTIONS, modal_share)]
     for name in ("newcomers", "sessions"):
         share = np.clip(np.sin(np.interp(group["members"], usual.index, usual[name])) ** 2, 0.01, 0.99)
-        options = [
-            _binary_ratio(traits[name], theirs, share) for theirs in (share, EXCEPTIONS, 0.5, 1 - EXCEPTIONS)
-        ]
-        ratios = (ratios[:, None] * options).reshape(-1, len(counts))
+        marks += [_binary_ratio(traits[name], theirs, share) for theirs in (EXCEPTIONS, 0.5, 1 - EXCEPTIONS)]
+    ratios = (ratios[:, None] * marks).reshape(-1, len(counts))
     if np.isfinite(group["start"]):
         share = (group["expected"] + 0.5) / (group["expected"] + 1 + outside)
         ratios *= _binary_ratio(traits["during"], 1 - STRAY, share)
-    ratios = np.vstack([ratios, ratios * _binary_ratio(traits["modal"], 1 - EXCEPTIONS, modal_share)])
     fits = np.log1p(SHARES[1::3, None, None] * (ratios - 1)) @ counts
     return ratios[np.unique(np.argsort(-fits, kind="stable")[:, :HYPOTHESES_PER_SHARE])]
 
