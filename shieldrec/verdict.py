@@ -39,7 +39,7 @@ class Verdict:
     `timed` says whether the log had times; `notes` holds remarks, such as that the detector needs a new fit.
 
     Under a `state` (its folder), campaigns keep their numbers from scan to scan, and have a `status` (new,
-    grown or known) and a `decision` (confirmed, or empty). `cleared` lists the ratings that a rejection keeps:
+    grown or known) and a `decision` (confirmed, or empty). `cleared` has the ratings that a rejection keeps:
     the finding's `id`, `user`, `item`, whether it is a `newcomer` since, and when it was `decided` (seconds).
     """
 

@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 METADATA = f"shieldrec-{shieldrec.__version__}.dist-info"
 DISTRIBUTIONS = {"distributed": "dask", "sklearn": "scikit-learn", "surprise": "scikit-surprise"}
-LAYERS = "files datasets attacks signals detection recommenders hosts social evaluation report cli"
+LAYERS = "files datasets attacks signals detection state recommenders hosts social evaluation report cli"
 UPWARD = {("ratings.py", "files"), ("ratings.py", "hosts"), ("matching.py", "files")}
 
 

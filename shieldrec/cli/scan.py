@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 from contextlib import AbstractContextManager, ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from shieldrec.errors import InputError
 
 if TYPE_CHECKING:
     from shieldrec.detection.detector import Detector
+    from shieldrec.verdict import Verdict
 
 CAMPAIGN_FOUND = 3
 
@@ -25,7 +27,7 @@ examples:
   shieldrec scan ratings.csv --out out/scan
   shieldrec scan ratings.csv --items movies.csv --allow staff.txt
   shieldrec scan ratings.csv --save-detector detector.zip
-  shieldrec scan tonight.csv --detector detector.zip --fail-on-campaign
+  shieldrec scan tonight.csv --state state --fail-on-campaign
 
 exit codes: 0 done, 2 bad input, {CAMPAIGN_FOUND} campaign found (with --fail-on-campaign), 130 interrupted"""
 
@@ -42,7 +44,9 @@ def add_parser(commands: Any) -> None:
     add = parser.add_argument
     add("--out", type=Path, default=Path("out/scan"), metavar="DIR", help="default: %(default)s")
     add("--json", action="store_true", help="print the summary as one line of JSON")
-    add("--fail-on-campaign", action="store_true", help=f"exit with {CAMPAIGN_FOUND} if one is found")
+    add("--state", type=Path, metavar="DIR", help="keep the detector, campaigns and decisions between scans")
+    alert = f"exit with {CAMPAIGN_FOUND} if one is found; with --state, only if it is new or has grown"
+    add("--fail-on-campaign", action="store_true", help=alert)
 
     known = parser.add_argument_group("what you already know")
     add = known.add_argument
@@ -76,7 +80,7 @@ def run(args: argparse.Namespace) -> int:
     _check_destination(args.save_detector, inputs)
     form: dict[str, Any] = {"encoding": args.encoding} if args.encoding else {}
     with side_file("item,title,genres"):
-        titles, genres = _read_items(args.items, **form) if args.items else (None, None)
+        titles, genres = read_titles(args.items, **form) if args.items else (None, None)
     with side_file("user,score"):
         evidence = read_scores(args.evidence, **form) if args.evidence else None
     lists = {name: _read_ids(path, **form) for name in ("allow", "block") if (path := getattr(args, name))}
@@ -84,25 +88,24 @@ def run(args: argparse.Namespace) -> int:
 
     # Both places are opened before the scan. A detector inside --out is replaced together with the results,
     # and one elsewhere after them.
-    with ExitStack() as stack:
+    with ExitStack() as memory, ExitStack() as stack:
         saved, out = (path and path.expanduser().resolve() for path in (args.save_detector, args.out))
         inside = saved and saved.parent == out
         detector_file = stack.enter_context(atomic_file(args.save_detector)) if saved and not inside else None
         staging = stack.enter_context(output_folder(args.out, inputs=inputs))
         ratings, write = stack.enter_context(_open_ratings(args, staging))
-        detector = _detector(args, lists)
-        if args.detector:
-            verdict = detector.scan(ratings, labels=labels, evidence=evidence)
-        else:
-            verdict = detector.fit_scan(ratings, labels=labels, genres=genres, evidence=evidence)
+        hints = {"labels": labels, "genres": genres, "evidence": evidence}
+        verdict, detector = _scan(args, ratings, lists, hints, memory)
         write(verdict, titles, genres, f"Scan of {inputs[0].name}")
         if saved:
             detector.save(detector_file or staging / saved.name)
-    if args.json:
-        print(json.dumps(findings.summary(verdict, titles)))
-    else:
-        print(findings.overview(verdict, titles), f"Report: {args.out / 'report.html'}", sep="\n")
-    return CAMPAIGN_FOUND if args.fail_on_campaign and len(verdict.campaigns) else 0
+        stack.close()  # The state closes later, so that a campaign stays new until it has been reported.
+        if args.json:
+            print(json.dumps(findings.summary(verdict, titles)), flush=True)
+        else:
+            print(f"{findings.overview(verdict, titles)}\nReport: {args.out / 'report.html'}", flush=True)
+    news = verdict.campaigns[verdict.campaigns["status"] != "known"] if args.state else verdict.campaigns
+    return CAMPAIGN_FOUND if args.fail_on_campaign and len(news) else 0
 
 
 def _open_ratings(args: argparse.Namespace, folder: Path) -> AbstractContextManager[Any]:
@@ -111,22 +114,40 @@ def _open_ratings(args: argparse.Namespace, folder: Path) -> AbstractContextMana
         from shieldrec.detection.cluster.sources import is_parquet
 
         if is_parquet(args.file):
+            if args.state:
+                raise InputError(
+                    "--state needs the ratings in this process, and --scheduler leaves Parquet files on the "
+                    "cluster: leave out one of the two."
+                )
             return scan_cluster.open_ratings(args, folder)
     from shieldrec.cli import scan_local
 
     return scan_local.open_ratings(args, folder)
 
 
-def _detector(args: argparse.Namespace, lists: dict[str, list[str]]) -> Detector:
+def _scan(
+    args: argparse.Namespace,
+    ratings: Any,
+    lists: dict[str, list[str]],
+    hints: dict[str, Any],
+    memory: ExitStack,
+) -> tuple[Verdict, Detector]:
     from shieldrec.detection.detector import Detector
+    from shieldrec.hosts.detectors import judge
+    from shieldrec.state import State
 
     given = {name: getattr(args, name) for name in ("seed", "false_alarms", "threads", "device", "scheduler")}
     settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None} | lists
-    if not args.detector:
-        return Detector(progress=True, **settings)
-    detector = Detector.load(args.detector)
-    vars(detector).update(settings, progress=True)
-    return detector
+    settings["progress"] = True
+    if args.state and not args.detector:
+        state = State(args.state)
+        return memory.enter_context(state.scan(ratings, **hints, settings=settings)), state.detector
+    detector = Detector.load(args.detector) if args.detector else Detector(**settings)
+    vars(detector).update(settings)
+    if not args.state:
+        return judge(detector, ratings, **hints), detector
+    scan = State(args.state).scan(ratings, **hints, settings=vars(detector), judge=partial(judge, detector))
+    return memory.enter_context(scan), detector
 
 
 def _check_destination(path: Path | None, inputs: list[Path]) -> None:
@@ -135,7 +156,7 @@ def _check_destination(path: Path | None, inputs: list[Path]) -> None:
         raise InputError(f"--save-detector {path} is an input or a folder: name a new file.")
 
 
-def _read_items(path: Path, **form: Any) -> tuple[dict[str, str] | None, dict[str, list[str]] | None]:
+def read_titles(path: Path, **form: Any) -> tuple[dict[str, str] | None, dict[str, list[str]] | None]:
     from shieldrec.files import read_items
 
     items = read_items(path, **form).set_index("item")

@@ -56,6 +56,16 @@ class Listed:
         return self.scan(ratings)
 
 
+def judge(detector: Any, ratings: Any, **hints: Any) -> Any:
+    """What a function or a `Scanner` finds in `ratings`. A scanner is fitted on them unless it has a fit."""
+    if not hasattr(detector, "fit_scan"):
+        return detector(ratings, **hints)
+    if not detector.fitted:
+        return detector.fit_scan(ratings, **hints)
+    hints.pop("genres", None)
+    return detector.scan(ratings, **hints)
+
+
 def as_verdict(found: Any, ratings: Ratings) -> Verdict:
     """What a detector has `found` in `ratings`, as a `Verdict`.
 

@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from shieldrec.errors import InputError
-from shieldrec.hosts.detectors import as_verdict
+from shieldrec.hosts.detectors import as_verdict, judge
 from shieldrec.hosts.native import NO_TIMES, STRAYS, UNREAD_TIMES
 from shieldrec.ratings import Ratings
+from shieldrec.state import State
 from shieldrec.verdict import Verdict
 
 
@@ -57,6 +60,7 @@ class Guard:
     labels: Mapping[Any, int] | None = None
     genres: Mapping[Any, list[str]] | None = None
     evidence: Mapping[Any, float] | None = None
+    state: Path | None = None
 
     def __post_init__(self) -> None:
         if self.detector is None:
@@ -77,23 +81,33 @@ class Guard:
         """Scan `ratings`, leaving the caller's detector as it was."""
         hints = {"labels": self.labels, "evidence": self.evidence, "genres": self.genres}
         given: dict[str, Any] = {name: hint for name, hint in hints.items() if hint is not None}
-        detector = self.detector
-        if detector is None:
-            from shieldrec.detection.detector import Detector
-
-            detector = Detector(seed=self.seed, allow=self.allow, block=self.block)
-        if not hasattr(detector, "fit_scan"):
-            found = detector(ratings, **given)
-        elif detector.fitted:
-            given.pop("genres", None)
-            found = detector.scan(ratings, **given)
+        detector = self.detector if getattr(self.detector, "fitted", True) else deepcopy(self.detector)
+        if self.state is not None:
+            verdict, detector = self._under(State(self.state), detector, ratings, given)
         else:
-            detector = deepcopy(detector)
-            found = detector.fit_scan(ratings, **given)
-        verdict = as_verdict(found, ratings)
+            if detector is None:
+                from shieldrec.detection.detector import Detector
+
+                detector = Detector(seed=self.seed, allow=self.allow, block=self.block)
+            verdict = _verdict(detector, ratings, **given)
         if remarks := [note for note in ratings.notes if note in (NO_TIMES, STRAYS, UNREAD_TIMES)]:
             verdict = replace(verdict, notes=(*verdict.notes, *remarks))
         return Screening(ratings, detector, verdict, enforced=not self.report_only)
+
+    def _under(
+        self, state: State, detector: Any, ratings: Ratings, hints: dict[str, Any]
+    ) -> tuple[Verdict, Any]:
+        """A fit alerts nobody, so it leaves new campaigns for `shieldrec scan` to report."""
+        source, own = (self, None) if detector is None else (detector, partial(_verdict, detector))
+        settings = {
+            name: value for name in ("seed", "allow", "block") if (value := getattr(source, name, None))
+        }
+        with state.scan(ratings, **hints, settings=settings, judge=own, alerts=False) as verdict:
+            return verdict, state.detector or detector
+
+
+def _verdict(detector: Any, ratings: Ratings, **hints: Any) -> Verdict:
+    return as_verdict(judge(detector, ratings, **hints), ratings)
 
 
 def history_matrix(ratings: Ratings, user_ids: pd.Index, item_ids: pd.Index) -> Any:

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from importlib import import_module
+from os import PathLike
 from typing import Any
 
 from shieldrec.errors import InputError
 from shieldrec.hosts.detectors import Scanner
 from shieldrec.hosts.guard import Guard
 from shieldrec.hosts.ids import id_list
+from shieldrec.state import State
 
 LIBRARIES = ("surprise", "implicit", "lenskit", "cornac")
 
@@ -26,6 +28,7 @@ def shield(
     labels: Mapping[Any, int] | None = None,
     genres: Mapping[Any, list[str]] | None = None,
     evidence: Mapping[Any, float] | None = None,
+    state: str | PathLike[str] | None = None,
 ) -> Any:
     """Wrap `model`, so that each fit scans its data and trains a copy of `model` on what is clean.
 
@@ -39,9 +42,11 @@ def shield(
     always flagged) configure the default. `labels` (user -> 0 or 1), `genres` (item -> names) and `evidence`
     (user -> suspicion) go to the detector.
     With `report_only`, the verdict is recorded but the model trains on everything.
+    `state` is the folder of `shieldrec scan --state`: each fit uses its detector and applies its decisions.
     """
     allow, block = id_list("allow", allow), id_list("block", block)
-    guard = Guard(detector, seed, report_only, allow, block, labels, genres, evidence)
+    folder = None if state is None else State(state).folder
+    guard = Guard(detector, seed, report_only, allow, block, labels, genres, evidence, folder)
     return partial(_build, model, guard) if isinstance(model, type) else _wrap(model, guard)
 
 

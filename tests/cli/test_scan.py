@@ -9,7 +9,7 @@ import pytest
 from shieldrec import attacks, datasets, read_ratings
 from shieldrec.cli.main import main
 
-FILES = ["campaigns.csv", "clean.csv", "dropped.csv", "report.html", "summary.json", "users.csv"]
+FILES = ["campaigns.csv", "clean.csv", "dropped.csv", "items.csv", "report.html", "summary.json", "users.csv"]
 ODD_IDS = {"1": "=1+1", "2": "<script>", "3": "007", "4": "NA"}
 
 
