@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 MOST_LINES = 10
 LONGEST_NAME = 120
+UNITS = (("year", 365.25 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60))
 Titles = Mapping[Any, str]
 
 
@@ -24,10 +25,10 @@ def count(number: int, noun: str) -> str:
 def name(raw: Any) -> str:
     """An id or title, cut to a readable length and without control characters that a terminal would obey."""
     text = str(raw)
-    return _printable(text if len(text) <= LONGEST_NAME else text[:LONGEST_NAME] + "...")
+    return printable(text if len(text) <= LONGEST_NAME else text[:LONGEST_NAME] + "...")
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     return text if text.isprintable() else repr(text)[1:-1]
 
 
@@ -45,6 +46,19 @@ def period(start: float, end: float) -> str:
     if not first or not last:
         return ""
     return f"{first} UTC" if first == last else f"{first} to {last.removeprefix(first[:-5])} UTC"
+
+
+def duration(seconds: float) -> str:
+    """In the largest unit of which there are three."""
+    unit, length = next((one for one in UNITS if seconds >= 3 * one[1]), ("second", 1))
+    return count(max(round(seconds / length), 1), unit)
+
+
+def pace(ratings: int, seconds: float, noun: str = "rating") -> str:
+    """Such as "57 ratings in 163 seconds", from the time between the first and the last (NaN if unknown)."""
+    if ratings < 2 or pd.isna(seconds):
+        return count(ratings, noun)
+    return f"{count(ratings, noun)} {f'in {duration(seconds)}' if seconds else 'with one timestamp'}"
 
 
 def aims(targets: pd.DataFrame, titles: Titles | None = None) -> str:
@@ -72,6 +86,12 @@ def headline(verdict: Verdict, titles: Titles | None = None) -> str:
         verb = "are" if len(verdict.dropped) > 1 else "is"
         outcome += f", and {count(len(verdict.dropped), 'single rating')} {verb} dropped"
     return f"{found}{':' if campaigns else ';'} {outcome}."
+
+
+def waiting(verdict: Verdict) -> str:
+    """A sentence on the items to review; empty without any."""
+    queued = int((verdict.items["status"] == "review").sum())
+    return f"{count(queued, 'item')} need{'s' * (queued == 1)} a look." if queued else ""
 
 
 def remarks(verdict: Verdict) -> list[str]:
@@ -102,7 +122,13 @@ def _target_line(target: Any, titles: Titles | None) -> str:
         f"{count(int(target.ratings), 'rating')} of it removed",
         period(target.start, target.end),
     ]
-    return f"Campaign {target.campaign}: {', '.join(filter(None, facts))}."
+    return f"Campaign {target.campaign}{memory(target)}: {', '.join(filter(None, facts))}."
+
+
+def memory(target: Any) -> str:
+    """What a state adds to a row of `Verdict.campaigns`, such as " (known, confirmed)"."""
+    known = ", ".join(filter(None, [getattr(target, column, "") for column in ("status", "decision")]))
+    return f" ({known})" if known else ""
 
 
 def standing(evidence: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
@@ -130,7 +156,7 @@ def explanation(verdict: Verdict, row: int) -> str:
     )
     lines = [f"User {name(user)} is {'flagged' if flagged else 'not flagged'}, with a score of {score:.3f}."]
     if isinstance(reason, str) and reason:
-        lines.append(f"Reason: {_printable(reason)}")  # It may quote an item's id.
+        lines.append(f"Reason: {printable(reason)}")  # It may quote an item's id.
     if pd.notna(campaign):
         targets = verdict.campaigns[verdict.campaigns["campaign"] == campaign]
         lines += [_target_line(target, None) for target in targets.head(MOST_LINES).itertuples()]
@@ -140,8 +166,10 @@ def explanation(verdict: Verdict, row: int) -> str:
     ]
     if verdict.evidence is not None:
         lines.append("Evidence, the most unusual first:")
+        # Whole numbers are counts. The other signals have no unit, and only their place means anything.
+        counts = verdict.evidence.select_dtypes("integer").columns
         lines += [
-            f"  {signal}: {value:.3g}, "
+            f"  {signal}: {f'{value:,.0f}, ' * (signal in counts)}"
             + (f"{comparison(below, above)} of users" if below or above else "the same for all users")
             for signal, value, below, above in standing(
                 verdict.evidence, verdict.evidence.iloc[row]
@@ -156,7 +184,7 @@ def item_explanation(verdict: Verdict, row: int) -> str:
     status = {"removed": "has lost ratings", "review": "needs a review", "clear": "is clear"}[item.status]
     place = f"place {row + 1:,} of {len(verdict.items):,}"
     lines = [f"Item {name(item.item)} {status}, with a score of {item.score:.3f}: {place}."]
-    lines += [f"Reason: {item.reason}"] * bool(item.reason)
+    lines += [f"Reason: {printable(item.reason)}"] * bool(item.reason)
     targeted = verdict.campaigns[verdict.campaigns["item"] == item.item]
     return "\n".join(lines + [_target_line(target, None) for target in targeted.itertuples()])
 
@@ -174,6 +202,7 @@ def summary(verdict: Verdict, titles: Titles | None = None) -> dict[str, Any]:
             "campaigns": int(verdict.campaigns["campaign"].nunique()),
             "dropped": len(verdict.dropped),
             "review": int((verdict.items["status"] == "review").sum()),
+            "cleared": int(verdict.cleared["id"].nunique()),
         },
         "timed": bool(verdict.timed),
         "drifted": bool(verdict.drifted),

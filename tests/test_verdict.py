@@ -104,8 +104,8 @@ def test_explain_a_flagged_user():
         "1970-01-01 00:00 to 01:00 UTC.",
         "Evidence, the most unusual first:",
         "  lockstep: 9, higher than 75% of users",
-        "  pace: 2, higher than 33.3% of users",
-        "  flat: 1, the same for all users",
+        "  pace: higher than 33.3% of users",
+        "  flat: the same for all users",
     ]
 
 
@@ -142,7 +142,14 @@ def test_the_json_summary_is_strict_json():
     verdict = verdict_of(lambda number: 2**62 + number)
     verdict = replace(verdict, campaigns=verdict.campaigns.assign(start=np.nan))
     summary = json.loads(json.dumps(verdict.summary(), allow_nan=False))
-    assert summary["counts"] == {"users": 4, "flagged": 1, "campaigns": 1, "dropped": 1}
+    assert summary["counts"] == {
+        "users": 4,
+        "flagged": 1,
+        "campaigns": 1,
+        "dropped": 1,
+        "review": 0,
+        "cleared": 0,
+    }
     assert summary["flagged"] == [2**62 + 1]
     assert summary["campaigns"][0]["start"] is None
 

@@ -11,7 +11,7 @@ from shieldrec import __version__
 from shieldrec.cli.reading import for_command
 from shieldrec.errors import InputError
 
-COMMANDS = ("demo", "scan", "review", "attack", "bench", "social")
+COMMANDS = ("demo", "scan", "explain", "review", "attack", "bench", "social")
 BAD_INPUT = 2
 INTERRUPTED = 130
 

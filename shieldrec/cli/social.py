@@ -12,11 +12,9 @@ from shieldrec.cli.reading import add_form_options, add_label_options, form_opti
 if TYPE_CHECKING:
     import pandas as pd
 
-    from shieldrec.social import Findings
-
 # What each method finds, what its file holds, and what its labels mark.
 METHODS = {
-    "links": ("vertices that link at random", "an edge list: source, target", "vertices"),
+    "links": ("accounts that link at random", "an edge list: source, target", "accounts"),
     "bridges": ("the bridges of known spammers", "an edge list: follower, followed", "spammers"),
     "cascades": ("suspicious trees and their accounts", "message, parent, user, time", "first messages"),
     "profiles": ("fake profiles", "a table with a row per account", "accounts"),
@@ -93,6 +91,7 @@ def _add_own_options(name: str, add: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     from shieldrec import social
     from shieldrec.files import output_folder, write_csv
+    from shieldrec.report.social_page import headline, write_social_report
 
     data = _read(args)
     print(*data.attrs.get("notes", ()), sep="\n", file=sys.stderr)
@@ -107,13 +106,9 @@ def run(args: argparse.Namespace) -> None:
             write_csv(table, staging / f"{name}.csv", spreadsheet=True)
         # For `scan`, ids must be exact; the tables above guard one like "@name" from a spreadsheet.
         write_csv(found.accounts[["id", "score"]], staging / "evidence.csv", spreadsheet=False)
-        lead = f"{len(found.flagged):,} of {len(found.scores):,} are flagged."
-        if found.auc is not None:
-            lead += f" On labels that were held out, AUC is {found.auc:.4f}."
-        _report(
-            staging / "report.html", f"{METHODS[args.method][0].capitalize()}: {args.file.name}", lead, found
-        )
-    print(*found.notes, lead, f"Report: {args.out / 'report.html'}", sep="\n")
+        title = f"{METHODS[args.method][0].capitalize()}: {args.file.name}"
+        write_social_report(staging / "report.html", title, args.method, found, data, labels)
+    print(*found.notes, headline(args.method, found), f"Report: {args.out / 'report.html'}", sep="\n")
 
 
 def _read(args: argparse.Namespace) -> pd.DataFrame:
@@ -134,26 +129,3 @@ def _read(args: argparse.Namespace) -> pd.DataFrame:
     return (read_forwards if args.method == "cascades" else read_edges)(
         args.file, time_format=args.time_format, **form
     )
-
-
-def _report(path: Path, title: str, lead: str, found: Findings) -> None:
-    from matplotlib.figure import Figure
-
-    from shieldrec.report.page import Section, write_page
-
-    figure = Figure(figsize=(7, 2.5))
-    axes = figure.subplots()
-    parts = [found.scores.loc[found.scores["flagged"] == flag, "score"] for flag in (False, True)]
-    axes.hist(parts, bins=40, range=(0, 1), stacked=True, log=True, label=["not flagged", "flagged"])
-    axes.set(xlabel="score", ylabel="count")
-    axes.legend()
-    top = found.scores.head(200).merge(
-        found.features, how="left", left_on="id", right_index=True, suffixes=("", " (feature)")
-    )
-    sections = [
-        Section("Scores", " ".join(found.notes), figure=figure),
-        Section("Most suspicious", "All rows are in scores.csv and features.csv.", top),
-    ]
-    for name, table in found.tables.items():
-        sections.append(Section(name.capitalize(), f"All rows are in {name}.csv.", table.head(200)))
-    write_page(path, title, lead, sections)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shieldrec.findings import Titles, aims, period, standing
+from shieldrec.findings import Titles, aims, memory, period, standing
 from shieldrec.ratings import Ratings
 from shieldrec.report.charts import Bars, by_level, over_time
 from shieldrec.verdict import Verdict
@@ -28,15 +28,17 @@ class Target:
 
 @dataclass(frozen=True, eq=False)
 class Card:
-    """`reason` is that of the middle account by score; `signals` is the median account's `standing`."""
+    """`typical` is the row in `Verdict.users` of the middle account by score, if any is flagged;
+    `signals` is the median account's `standing`."""
 
     number: int
     aims: str
+    memory: str
     accounts: int
     dropped: int
     period: str
     confidence: float
-    reason: str
+    typical: int | None
     signals: pd.DataFrame | None
     targets: list[Target]
     more_targets: int
@@ -60,20 +62,21 @@ def campaign_cards(
     cards = []
     for number, targets in effects.groupby("campaign"):
         members = np.flatnonzero(flagged & (memberships == number))
-        reason, signals = "", None
+        typical, signals = None, None
         if len(members):
             by_score = members[np.argsort(users["score"].to_numpy()[members], kind="stable")]
-            reason = users["reason"].iloc[by_score[len(members) // 2]]
+            typical = int(by_score[len(members) // 2])
             if evidence is not None and compared is not None:
                 signals = standing(compared, evidence.iloc[members].median()).head(MOST_SIGNALS)
         card = Card(
             number=int(number),
             aims=aims(targets, titles),
+            memory=memory(next(targets.itertuples())),
             accounts=len(members),
             dropped=int((verdict.dropped["campaign"] == number).sum()),
             period=period(targets["start"].min(), targets["end"].max()),
             confidence=targets["confidence"].max(),
-            reason=reason,
+            typical=typical,
             signals=signals,
             targets=[_target(effect, targeted, keep) for effect in targets.head(MOST_TARGETS).itertuples()],
             more_targets=max(len(targets) - MOST_TARGETS, 0),

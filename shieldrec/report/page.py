@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import base64
 import io
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from numbers import Integral, Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_ROWS = 2000
+SEARCHED = ("account", "message", "user", "friend", "item", "title")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +38,12 @@ class Section:
     figure: Figure | None = None
 
 
-def write_page(path: str | Path, title: str, lead: str, sections: Sequence[Section]) -> None:
-    """Write a page that opens with the sentence `lead`."""
-    render(path, "page.html", title=title, lead=lead, sections=sections)
+def write_page(
+    path: str | Path, title: str, lead: str, sections: Sequence[Section], search: str = ""
+) -> None:
+    """Write a page that opens with the sentence `lead`. With `search`, the words for what can be found,
+    it has a box that filters the tables' rows by their `SEARCHED` columns."""
+    render(path, "page.html", title=title, lead=lead, sections=sections, search=search)
 
 
 def render(path: str | Path, template: str, **values: Any) -> None:
@@ -49,9 +55,14 @@ def render(path: str | Path, template: str, **values: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters.update(cell=_cell, png=_png, numeric=pd.api.types.is_numeric_dtype)
-    pages.globals.update(version=__version__, most_rows=MOST_ROWS)
-    pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    pages.filters.update(cell=_cell, png=_png, quoted=shlex.quote, numeric=pd.api.types.is_numeric_dtype)
+    written = datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
+    pages.globals.update(version=__version__, most_rows=MOST_ROWS, searched=SEARCHED, written=written)
+    pages.policies["json.dumps_kwargs"] = {
+        "separators": (",", ":"),
+        "allow_nan": False,
+        "ensure_ascii": False,
+    }
     Path(path).write_text(pages.get_template(template).render(values), encoding="utf-8")
 
 

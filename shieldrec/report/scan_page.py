@@ -2,24 +2,36 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from shieldrec import findings
 from shieldrec.findings import Titles
+from shieldrec.ranking import PRIOR_RATINGS
 from shieldrec.ratings import Ratings
-from shieldrec.report.campaigns import campaign_cards
-from shieldrec.report.effects import PRIOR_RATINGS, target_effects
+from shieldrec.report.account_stories import account_stories
+from shieldrec.report.campaigns import Card, campaign_cards
+from shieldrec.report.coverage import blind_spots, checked
+from shieldrec.report.effects import target_effects
+from shieldrec.report.item_stories import item_stories
+from shieldrec.report.lookup import lookup
+from shieldrec.report.outcome import Outcome
 from shieldrec.report.page import Section, render, write_page
+from shieldrec.report.queue import queue
 from shieldrec.report.suspects import Genres, leading_suspects, timeline_rows
 from shieldrec.report.user_map import user_map
 from shieldrec.signals.images import ROWS
 from shieldrec.verdict import Verdict
 
+MOST_BYTES = 5_000_000
 MOST_FLAGGED = 1500
 MOST_OTHERS = 25
 MOST_LISTED = 500
+MOST_QUEUED = {"removed": 100, "review": 100, "clear": 5}
+MOST_STORIES = 25
+MOST_RATERS = 20
 
 
 def write_report(
@@ -30,35 +42,67 @@ def write_report(
     genres: Genres | None = None,
     title: str = "Scan report",
     opening: Sequence[Section] = (),
+    explain: str = "shieldrec explain FILE",
 ) -> None:
     """Write the page for `verdict`, the outcome of scanning `ratings`.
 
-    `titles` and `genres` are by item id. The sections in `opening` go before the campaigns. Every list on
-    the page is capped, so its size does not grow with the log.
+    `titles` and `genres` are by item id. The sections in `opening` go before the campaigns. `explain` starts
+    the command that the page offers for any item or account. Every list on the page is capped, and the caps
+    are halved for as long as long ids and titles take it over `MOST_BYTES`.
     """
-    keep = verdict.keeps_rows(ratings)
-    effects = target_effects(verdict, ratings, keep)
-    render(
-        path,
-        "scan.html",
-        title=title,
-        lead=findings.headline(verdict, titles),
-        words=findings,
-        verdict=verdict,
-        ratings=ratings,
-        titles=titles,
-        opening=opening,
-        flagged=int(verdict.users["flagged"].sum()),
-        removed=len(keep) - np.count_nonzero(keep),
-        cards=campaign_cards(verdict, ratings, keep, effects, titles),
-        prior_ratings=PRIOR_RATINGS,
-        targets=_listing(readable(effects.head(MOST_LISTED), titles)),
-        dropped=_listing(readable(verdict.dropped.head(MOST_LISTED), titles)),
-        points=user_map(verdict),
-        timelines=timeline_rows(verdict, ratings, genres),
-        image_rows=ROWS,
-        accounts=_listing(_accounts(verdict.users)),
-    )
+    outcome = Outcome(verdict, ratings, titles)
+    effects = target_effects(verdict, ratings, outcome.keep)
+    cards = campaign_cards(verdict, ratings, outcome.keep, effects, titles)
+    parts = {
+        "title": title,
+        "lead": _lead(verdict, titles),
+        "words": findings,
+        "outcome": outcome,
+        "opening": opening,
+        "explain": explain,
+        "checked": checked(outcome),
+        "blind_spots": blind_spots(outcome),
+        "cards": cards,
+        "prior_ratings": PRIOR_RATINGS,
+        "points": user_map(verdict),
+        "timelines": timeline_rows(verdict, ratings, genres),
+        "image_rows": ROWS,
+    }
+    for share in 0.5 ** np.arange(8):
+        render(path, "scan.html", **parts, **_lists(outcome, effects, cards, share))
+        if Path(path).stat().st_size < MOST_BYTES:
+            break
+
+
+def _lists(outcome: Outcome, effects: pd.DataFrame, cards: list[Card], share: float) -> dict[str, Any]:
+    """The parts of the page that are cut to a `share` of their caps."""
+    verdict, titles, most = outcome.verdict, outcome.titles, int(MOST_LISTED * share)
+    queued = {status: queue(outcome, status, int(cap * share)) for status, cap in MOST_QUEUED.items()}
+    stories = item_stories(outcome, [entry for some in queued.values() for entry in some[:MOST_STORIES]])
+    codes = [entry.code for some in queued.values() for entry in some]
+    anchors = {code: f"item-{place}" for place, code in enumerate(codes, 1)}
+    cleared = [rows for _, rows in verdict.cleared.groupby("id", sort=False)][: most // 10]
+
+    # Every account that the page names can be looked up.
+    raters = [one.raters["user"].head(MOST_RATERS) for one in stories if one.entry.status != "clear"]
+    named = [*outcome.ratings.user_ids[np.concatenate([np.zeros(0, int), *raters])]]
+    named += [user for rows in cleared for user in rows["user"].drop_duplicates().head(MOST_RATERS)]
+    listed = _listed_accounts(verdict, share)
+    typical = np.array([card.typical for card in cards if card.typical is not None], int)
+    rows = pd.unique(np.r_[listed, typical, np.flatnonzero(verdict.users["user"].isin(named))])
+    accounts = account_stories(outcome, verdict.users.iloc[rows]).set_axis(rows)
+    return {
+        "queued": queued,
+        "stories": {story.entry.code: story for story in stories},
+        "anchors": anchors,
+        "cleared": cleared,
+        "most_raters": MOST_RATERS,
+        "reasons": accounts["reason"],
+        "accounts": accounts.head(len(listed)),
+        "targets": _listing(readable(effects.head(most), titles)),
+        "dropped": _listing(readable(verdict.dropped.head(most), titles)),
+        "lookup": lookup(outcome, accounts, anchors, share),
+    }
 
 
 def readable(table: pd.DataFrame, titles: Titles | None) -> pd.DataFrame:
@@ -76,27 +120,37 @@ def write_brief_report(
     title: str,
 ) -> None:
     """The finding and the tables, for a log that is not at hand to draw."""
+    items, accounts = verdict.items, verdict.users.iloc[_listed_accounts(verdict, 1)]
     listed = {
         "Campaigns": readable(effects.head(MOST_LISTED), titles),
-        "Accounts": _accounts(verdict.users),
+        "Items that need a look": readable(items[items["status"] == "review"].head(MOST_LISTED), titles),
+        "Accounts": accounts[["user", "score", "flagged", "campaign", "reason"]].round({"score": 3}),
         "Single ratings dropped": readable(verdict.dropped.head(MOST_LISTED), titles),
     }
     sections = [Section(heading, table=_listing(table)) for heading, table in listed.items() if len(table)]
     remarks = [*notes, *findings.remarks(verdict), "Long lists are cut; the CSV files are complete."]
-    write_page(
-        path, title, findings.headline(verdict, titles), [*sections, Section("The scan", " ".join(remarks))]
-    )
+    sections.append(Section("The scan", " ".join(remarks)))
+    write_page(path, title, _lead(verdict, titles), sections, "an account's id, or an item's id or title")
 
 
-def _accounts(users: pd.DataFrame) -> pd.DataFrame:
-    others = pd.Series(users["score"].to_numpy())[~users["flagged"].to_numpy(bool)].nlargest(MOST_OTHERS)
-    suspects = np.sort(leading_suspects(users, MOST_FLAGGED))
-    shown = users[["user", "score", "flagged", "campaign", "reason"]].iloc[np.r_[suspects, others.index]]
-    return shown.sort_values(["flagged", "score"], ascending=False).round({"score": 3})
+def _lead(verdict: Verdict, titles: Titles | None) -> str:
+    return f"{findings.headline(verdict, titles)} {findings.waiting(verdict)}".strip()
+
+
+def _listed_accounts(verdict: Verdict, share: float) -> np.ndarray:
+    """Rows of `verdict.users`: the flagged, those who lost a rating, and the highest scores of the rest."""
+    users = verdict.users.reset_index(drop=True)
+    flagged = users["flagged"].to_numpy(bool)
+    lost = users["user"].isin(verdict.dropped["user"].head(int(MOST_LISTED * share))).to_numpy() & ~flagged
+    suspects = users["score"].iloc[leading_suspects(users, int(MOST_FLAGGED * share))]
+    others = users.loc[~flagged & ~users["user"].isin(verdict.dropped["user"]), "score"].nlargest(MOST_OTHERS)
+    parts = suspects, users.loc[lost, "score"], others
+    return np.concatenate([part.sort_values(ascending=False, kind="stable").index for part in parts])
 
 
 def _listing(table: pd.DataFrame) -> pd.DataFrame:
     names = {
         column: table[column].map(findings.name) for column in ("user", "item", "title") if column in table
     }
-    return table.assign(**names).rename(columns=lambda column: column.replace("_", " "))
+    table = table.assign(**names).rename(columns={"user": "account"})
+    return table.rename(columns=lambda column: column.replace("_", " "))

@@ -14,7 +14,7 @@ from shieldrec.signals.neighbours import EXACT_UP_TO, nearest
 from shieldrec.verdict import Verdict
 
 NEIGHBOURS = 3
-MOST_SUSPECTS = 400
+MOST_SUSPECTS = 100
 BACKDROP_RATINGS = 500_000
 Genres = Mapping[Any, list[str]]
 

@@ -27,16 +27,8 @@ def profiles(
 
     if strangers := [name for name in drop if name not in table]:
         raise InputError(f"drop names {strangers[0]!r}, but the columns are {list(table)}")
-    label_column = table.attrs.get("label") or "label"
-    if ids := [name for name in (table.attrs.get("id"), "id", "user", "account") if name in table]:
-        table = table.set_index(ids[0])
-    if table.index.has_duplicates:
-        raise InputError(f"the id {table.index[table.index.duplicated()][0]!r} has two profiles; keep one")
-    if labels is None:
-        if label_column not in table:
-            raise InputError("profiles learns from labels: give some, or add a column named label")
-        labels = table[label_column].dropna().to_dict()
-    table = table.drop(columns=[*drop, label_column], errors="ignore")
+    labels = labels_in(table) if labels is None else labels
+    table = by_id(table).drop(columns=[*drop, _label_column(table)], errors="ignore")
     table = table.iloc[table.index.astype(str).argsort()]  # row order plays no part
     truth = align(labels, table.index, "profiles")
     columns = encode(table, seed)
@@ -44,6 +36,26 @@ def profiles(
     notes = [f"There are {len(table):,} profiles, described by {', '.join(map(str, table))}."]
     notes += _giveaways(columns.values[truth != UNKNOWN], truth[truth != UNKNOWN])
     return conclude(columns.values, scores, scores >= 0.5, truth, notes)
+
+
+def by_id(table: pd.DataFrame) -> pd.DataFrame:
+    """`table`, indexed by its accounts' ids."""
+    if ids := [name for name in (table.attrs.get("id"), "id", "user", "account") if name in table]:
+        table = table.set_index(ids[0])
+    if table.index.has_duplicates:
+        raise InputError(f"the id {table.index[table.index.duplicated()][0]!r} has two profiles; keep one")
+    return table
+
+
+def labels_in(table: pd.DataFrame) -> Labels:
+    profiles, column = by_id(table), _label_column(table)
+    if column not in profiles:
+        raise InputError("profiles learns from labels: give some, or add a column named label")
+    return profiles[column].dropna().to_dict()
+
+
+def _label_column(table: pd.DataFrame) -> str:
+    return table.attrs.get("label") or "label"
 
 
 def _giveaways(values: pd.DataFrame, truth: np.ndarray) -> list[str]:

@@ -48,14 +48,14 @@ class Graph:
             for rows in (proper & ~negative, proper & negative)
         )
         if not links.nnz:
-            raise InputError(f"none of the {len(edges)} rows of edges links two vertices; give source,target")
+            raise InputError(f"none of the {len(edges)} rows of edges links two accounts; give source,target")
         unused = len(edges) - links.nnz - distrust.nnz
         if directed is None:
             directed = 0 < links.multiply(links.T).nnz < links.nnz
         if not directed:
             links, distrust = links.maximum(links.T), distrust.maximum(distrust.T)
         count = f"{links.nnz:,} directed" if directed else f"{links.nnz // 2:,} undirected"
-        notes = [f"The graph has {len(ids):,} vertices and {count} links."]
+        notes = [f"The graph has {len(ids):,} accounts and {count} links."]
         if unused:
             notes.append(f"{unused:,} rows add no link: they are self-loops, repeats, or lack an end.")
         if distrust.nnz:

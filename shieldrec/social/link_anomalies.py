@@ -40,7 +40,7 @@ def links(
     With labels it is a classifier's, on the seven vertex features and three that describe the surroundings.
     """
     graph = Graph.from_frame(edges, directed)
-    truth = align(labels, graph.ids, "vertices")
+    truth = align(labels, graph.ids, "accounts")
     features = describe_vertices(graph, seed)
     if labels is None:
         scores = link_score(features)
@@ -105,7 +105,7 @@ def _link_forest(
         absent = absent[:, (absent[0] != absent[1]) & (graph.links[absent[0], absent[1]].A1 == 0)]
     if not absent.size:
         raise InputError(
-            f"a graph of {len(graph)} vertices and {len(sources)} links is too small or too dense to learn "
+            f"a graph of {len(graph)} accounts and {len(sources)} links is too small or too dense to learn "
             "which links are likely; give a larger part of the network"
         )
     weights = 1 / graph.out_degree[sources[usable]]

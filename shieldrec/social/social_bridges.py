@@ -26,7 +26,7 @@ def bridges(
     `cut_off`) and `communities`.
     """
     graph = Graph.from_frame(edges, directed)
-    truth = align(labels, graph.ids, "vertices")
+    truth = align(labels, graph.ids, "accounts")
     spammers, notes = truth == 1, list(graph.notes)
     if not spammers.any():
         raise InputError("bridges starts from known spammers, and labels marks none; give some the label 1")

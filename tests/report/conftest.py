@@ -1,25 +1,14 @@
-import shutil
-from contextlib import contextmanager
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from shieldrec import Verdict, attacks, datasets
-
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
+from shieldrec.verdict import ITEM_COLUMNS
 
 
 @pytest.fixture(scope="session")
 def case():
-    """A log with a push, a nuke of five items and a hijack, and the verdict of a perfect scan."""
+    """A log with a push, a nuke of five items and a hijack, and a perfect verdict that queues eight items."""
     genuine = datasets.synthetic(users=200, items=300, seed=1)
     pushed, hijacked = attacks.pick_targets(genuine, 2, "tail", seed=1)
     nuked = attacks.pick_targets(genuine, 5, "popular", seed=1)
@@ -51,34 +40,17 @@ def case():
     dropped = pd.DataFrame({"user": waves[2].hijacked, "item": hijacked, "campaign": 3})
     evidence = pd.DataFrame({"lockstep": users["score"], "profile length": np.bincount(ratings.users)})
     positions = random.normal(size=(ratings.n_users, 32)) + 2 * flagged[:, None]
+    items = pd.DataFrame(campaigns).assign(score=0.9, status="removed", reason="they came at once")
+    queued = ratings.item_ids[np.argsort(-np.bincount(ratings.items))].difference(items["item"], sort=False)
+    rest = pd.DataFrame({"item": queued, "score": 0.1, "status": "clear", "reason": ""})
+    rest.loc[:7, ["score", "status", "direction", "reason"]] = 0.4, "review", "nuke", "they are too uniform"
     verdict = Verdict(
-        pd.DataFrame(users), pd.DataFrame(campaigns), dropped, True, evidence, positions.astype(np.float32)
+        pd.DataFrame(users),
+        pd.DataFrame(campaigns),
+        dropped,
+        True,
+        evidence,
+        positions.astype(np.float32),
+        items=pd.concat([items, rest], ignore_index=True)[ITEM_COLUMNS],
     )
     return verdict, ratings
-
-
-@pytest.fixture(scope="module")
-def visit():
-    """Open a file in headless Chromium, and fail on any console message, error, dialog or request."""
-    sync_api = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-
-    @contextmanager
-    def opened(path, width=1280):
-        page = browser.new_page(viewport={"width": width, "height": 900})
-        faults, requests = [], []
-        for event in ("console", "pageerror"):
-            page.on(event, lambda fault: faults.append(str(fault)))
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(path.as_uri())
-        yield page
-        page.close()
-        assert faults == []
-        assert requests == [path.as_uri()]
-
-    with sync_api.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        yield opened
-        browser.close()

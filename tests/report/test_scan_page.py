@@ -15,7 +15,7 @@ def page_of(tmp_path):
     def build(verdict, ratings, **options):
         write_report(tmp_path / "report.html", verdict, ratings, **options)
         page = (tmp_path / "report.html").read_text(encoding="utf-8")
-        for blank in (">nan<", "nan%", "&lt;NA&gt;", "NaT", ">None<"):
+        for blank in (">nan<", " nan", "nan%", "&lt;NA&gt;", "NaT", ">None<"):
             assert blank not in page
         return page
 
@@ -27,6 +27,37 @@ def test_a_clean_log_says_so(case, page_of):
     page = page_of(Verdict(verdict.users.assign(flagged=False, campaign=pd.NA, reason="")), ratings)
     assert "<h1>No campaign found; none of 230 accounts is flagged.</h1>" in page
     assert "<h2>Timelines" not in page
+    assert page.index("Nothing was removed, and no item needs a look") < page.index("What was checked")
+    assert "the log has no times" not in page
+
+
+def test_a_queue_is_no_all_clear(case, page_of):
+    verdict, ratings = case
+    users = verdict.users.assign(flagged=False, campaign=pd.NA, reason="")
+    page = page_of(Verdict(users, items=verdict.items[verdict.items["status"] != "removed"]), ratings)
+    assert "is flagged. 8 items need a look.</h1>" in page
+    assert "Nothing was removed" not in page
+
+
+def test_a_state_adds_commands_and_what_was_cleared(case, page_of):
+    verdict, ratings = case
+    assert "shieldrec review" not in page_of(verdict, ratings)
+    queued, cleared = verdict.items["item"][7], verdict.items["item"].iloc[-1]
+    rows = {"id": "9", "user": ratings.user_ids[:3], "item": cleared, "newcomer": [False, True, True]}
+    campaigns = verdict.campaigns.assign(status="known", decision="confirmed")
+    page = page_of(
+        replace(verdict, state="st", campaigns=campaigns, cleared=pd.DataFrame(rows).assign(decided=0.0)),
+        ratings,
+    )
+    for part in (
+        "shieldrec review st --reject 3<",
+        f"shieldrec review st --confirm item:{queued}<",
+        "Campaign 1 (known, confirmed) pushes",
+        f"Campaign 9: item {cleared}",
+        "2 of the accounts came after the decision",
+        "shieldrec review st --confirm 9<",
+    ):
+        assert part in page
 
 
 def test_flagged_users_need_no_campaign(case, page_of):
@@ -58,6 +89,7 @@ def test_a_log_without_times_has_no_time_chart(case, page_of):
     for times in (None, np.full(len(ratings), np.nan)):
         page = page_of(verdict, replace(ratings, times=times))
         assert "period unknown" in page
+        assert "its age: the log has no times" in page
         assert "Ratings over time" not in page
 
 
@@ -66,6 +98,7 @@ def test_implicit_data_has_ranks_and_no_means(case, page_of):
     for values in (None, ratings.values * 100):
         page = page_of(verdict, replace(ratings, values=values, scale=None))
         assert "by number of raters" in page
+        assert "the log has no ratings" in page
         assert "Mean rating" not in page
 
 
@@ -119,7 +152,10 @@ def test_the_page_stays_under_5_mb_for_a_million_users(page_of):
         pd.DataFrame({"user": ids[-50_000:], "item": ids[0], "campaign": 1}),
         evidence=pd.DataFrame(random.random((size, 4))).add_prefix("signal "),
         positions=random.standard_normal((size, 8), np.float32),
+        items=pd.DataFrame(
+            {"item": ids[:5000], "score": 0.9, "status": ["removed", "review"] * 2500, "direction": "push"}
+        ).assign(start=1e9, end=1.1e9, reason="a long reason " * 20),
     )
-    page = page_of(verdict, ratings, titles=dict.fromkeys(ids[:5000], "A long title " * 50))
+    page = page_of(verdict, ratings, titles=dict.fromkeys(ids[:5000], "Долгое <имя> " * 50))
     assert "100,000 of 1,000,000 accounts are flagged" in page
     assert len(page.encode()) < 5_000_000

@@ -21,6 +21,10 @@ def run(folder, method, table, labels=None, *options):
 
 
 def inputs(method):
+    if method == "links":
+        return simulate.random_linkers(
+            nx.to_pandas_edgelist(nx.karate_club_graph())[["source", "target"]], 0.2
+        )
     if method == "bridges":
         edges, roles = simulate.spam_network(600)
         return edges, dict.fromkeys(roles.index[roles == "spammer"], 1)
@@ -32,18 +36,40 @@ def inputs(method):
 
 
 @pytest.mark.parametrize(
-    ("method", "table"),
-    [("bridges", "cut"), ("cascades", "accounts"), ("friends", "restrictions"), ("profiles", "features")],
+    ("method", "table", "fact"),
+    [
+        ("links", "features", "It makes"),
+        ("bridges", "cut", "It follows"),
+        ("cascades", "accounts", "forward"),
+        ("friends", "restrictions", "It is a friend of"),
+        ("profiles", "features", "Its posts is"),
+    ],
 )
-def test_each_method_writes_its_results(tmp_path, method, table):
+def test_each_method_writes_its_results(tmp_path, visit, method, table, fact):
     data, labels = inputs(method)
     assert run(tmp_path, method, data, labels) == 0
     scores = pd.read_csv(tmp_path / "out" / "scores.csv")
     assert list(scores) == ["id", "score", "flagged"]
     assert scores["score"].between(0, 1).all()
-    assert scores.set_index("id")["flagged"][list(labels)].tolist() == list(labels.values())
+    flagged = scores.astype({"id": str}).set_index("id")["flagged"]
+    assert flagged[list(map(str, labels))].tolist() == list(labels.values())
     assert len(pd.read_csv(tmp_path / "out" / f"{table}.csv"))
-    assert "are flagged" in (tmp_path / "out" / "report.html").read_text()
+
+    with visit(tmp_path / "out" / "report.html", 360) as page:
+        noun = "forwarding trees" if method == "cascades" else "accounts"
+        assert f"{flagged.sum()} of {len(scores)} {noun} are flagged." in page.inner_text("h1")
+        assert "vertices" not in page.inner_text("body")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        rows = page.locator("section").first.locator("tbody tr:visible")
+        assert all(fact in reason for reason in rows.locator(".reason").all_inner_texts())
+        fake = next(str(one) for one, label in labels.items() if label)
+        page.keyboard.press("Tab")
+        page.keyboard.type(fake)
+        page.reload()
+        assert rows.locator("td:first-child").all_inner_texts() == [fake]
+        assert rows.locator(".reason").inner_text().startswith("It is labelled fake.")
+        page.fill("#search", "nobody")
+        assert page.inner_text("#matches").startswith("No row of this page matches")
 
 
 def test_names_stay_text_for_people_and_exact_for_scan(tmp_path):

@@ -48,7 +48,7 @@ def test_negative_weights_are_distrust():
 
 
 def test_a_list_without_links_is_refused():
-    with pytest.raises(InputError, match="links two vertices"):
+    with pytest.raises(InputError, match="links two accounts"):
         graph_of("aa bb")
     with pytest.raises(InputError, match="source and target"):
         Graph.from_frame(pd.DataFrame({"from": [1], "to": [2]}))
