@@ -53,7 +53,7 @@ def add_parser(commands: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from shieldrec import findings
-    from shieldrec.cli.scan import _read_items
+    from shieldrec.cli.scan import read_titles
     from shieldrec.files import output_folder
     from shieldrec.matching import positions
     from shieldrec.report.outcome import Outcome
@@ -61,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
 
     form: dict[str, Any] = {"encoding": args.encoding} if args.encoding else {}
     with side_file("item,title,genres"):
-        titles, genres = _read_items(args.items, **form) if args.items else (None, None)
+        titles, genres = read_titles(args.items, **form) if args.items else (None, None)
     ratings = load_ratings(args.file, args)
     role, wanted, ids, write = ("item", args.item, ratings.item_ids, write_item_story)
     if args.item is None:
@@ -112,7 +112,7 @@ def _verdict(args: argparse.Namespace, ratings: Ratings, genres: Any) -> Verdict
 
         state = State(args.state)
         verdict = state.last_verdict(ratings)
-        source = f"The findings are those of the scan of {moment(state.scanned)[:-3]} UTC."
+        source = f"The findings are those of the scan of {moment(state.scanned or 0)[:-3]} UTC."
         return replace(verdict, notes=(source, *verdict.notes))
     from shieldrec.detection.detector import Detector
 

@@ -31,7 +31,8 @@ MOST_OTHERS = 25
 MOST_LISTED = 500
 MOST_QUEUED = {"removed": 100, "review": 100, "clear": 5}
 MOST_STORIES = 25
-MOST_RATERS = 20
+MOST_RATERS = 5
+MOST_CLEARED = 20
 
 
 def write_report(
@@ -84,9 +85,14 @@ def _lists(outcome: Outcome, effects: pd.DataFrame, cards: list[Card], share: fl
     cleared = [rows for _, rows in verdict.cleared.groupby("id", sort=False)][: most // 10]
 
     # Every account that the page names can be looked up.
-    raters = [one.raters["user"].head(MOST_RATERS) for one in stories if one.entry.status != "clear"]
-    named = [*outcome.ratings.user_ids[np.concatenate([np.zeros(0, int), *raters])]]
-    named += [user for rows in cleared for user in rows["user"].drop_duplicates().head(MOST_RATERS)]
+    scores = verdict.users["score"].set_axis(verdict.users["user"])
+    raters = {
+        one.entry.code: scores.loc[outcome.ratings.user_ids[one.raters["user"]]].nlargest(MOST_RATERS).index
+        for one in stories
+        if one.entry.status != "clear"
+    }
+    named = [user for some in raters.values() for user in some]
+    named += [user for rows in cleared for user in rows["user"].drop_duplicates().head(MOST_CLEARED)]
     listed = _listed_accounts(verdict, share)
     typical = np.array([card.typical for card in cards if card.typical is not None], int)
     rows = pd.unique(np.r_[listed, typical, np.flatnonzero(verdict.users["user"].isin(named))])
@@ -96,7 +102,8 @@ def _lists(outcome: Outcome, effects: pd.DataFrame, cards: list[Card], share: fl
         "stories": {story.entry.code: story for story in stories},
         "anchors": anchors,
         "cleared": cleared,
-        "most_raters": MOST_RATERS,
+        "most_cleared": MOST_CLEARED,
+        "raters": raters,
         "reasons": accounts["reason"],
         "accounts": accounts.head(len(listed)),
         "targets": _listing(readable(effects.head(most), titles)),
