@@ -10,6 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from shieldrec.cli.explain import explain_command
 from shieldrec.cli.reading import form_options, meaning_options
 from shieldrec.datasets.loading import is_synthetic, load, rating_file
 from shieldrec.files.input_rows import header_line, kept_lines, text_batches
@@ -38,19 +39,21 @@ def open_ratings(args: argparse.Namespace, folder: Path) -> Iterator[tuple[Ratin
         pa.default_memory_pool().release_unused()
 
         def write(verdict: Verdict, titles: Any, genres: Any, title: str) -> None:
+            from shieldrec.report.account_stories import with_own_reasons
             from shieldrec.report.effects import target_effects
             from shieldrec.report.results import FOR_PROGRAMS, write_findings
             from shieldrec.report.scan_page import write_report
 
-            write_findings(
-                folder, verdict, target_effects(verdict, ratings, verdict.keeps_rows(ratings)), titles
-            )
+            effects = target_effects(verdict, ratings, verdict.keeps_rows(ratings))
+            write_findings(folder, with_own_reasons(verdict, ratings, titles), effects, titles)
             cells.seek(0)
             for lines in track([kept_lines(pa.ipc.open_stream(cells), pairs, verdict)], "Writing", True):
                 with (folder / FOR_PROGRAMS).open("wb") as file:
                     file.write(header)
                     file.writelines(lines)
-            write_report(folder / "report.html", verdict, ratings, titles, genres, title)
+            write_report(
+                folder / "report.html", verdict, ratings, titles, genres, title, explain=explain_command(args)
+            )
 
         yield ratings, write
 

@@ -16,7 +16,6 @@ from shieldrec.errors import InputError
 from shieldrec.hosts.detectors import as_verdict, judge
 from shieldrec.hosts.native import NO_TIMES, STRAYS, UNREAD_TIMES
 from shieldrec.ratings import Ratings
-from shieldrec.state import State
 from shieldrec.verdict import Verdict
 
 
@@ -83,7 +82,7 @@ class Guard:
         given: dict[str, Any] = {name: hint for name, hint in hints.items() if hint is not None}
         detector = self.detector if getattr(self.detector, "fitted", True) else deepcopy(self.detector)
         if self.state is not None:
-            verdict, detector = self._under(State(self.state), detector, ratings, given)
+            verdict, detector = self._under(self.state, detector, ratings, given)
         else:
             if detector is None:
                 from shieldrec.detection.detector import Detector
@@ -95,9 +94,12 @@ class Guard:
         return Screening(ratings, detector, verdict, enforced=not self.report_only)
 
     def _under(
-        self, state: State, detector: Any, ratings: Ratings, hints: dict[str, Any]
+        self, folder: Path, detector: Any, ratings: Ratings, hints: dict[str, Any]
     ) -> tuple[Verdict, Any]:
         """A fit alerts nobody, so it leaves new campaigns for `shieldrec scan` to report."""
+        from shieldrec.state import State
+
+        state = State(folder)
         source, own = (self, None) if detector is None else (detector, partial(_verdict, detector))
         settings = {
             name: value for name in ("seed", "allow", "block") if (value := getattr(source, name, None))

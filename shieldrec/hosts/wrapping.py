@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from importlib import import_module
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from shieldrec.errors import InputError
 from shieldrec.hosts.detectors import Scanner
 from shieldrec.hosts.guard import Guard
 from shieldrec.hosts.ids import id_list
-from shieldrec.state import State
 
 LIBRARIES = ("surprise", "implicit", "lenskit", "cornac")
 
@@ -45,7 +45,7 @@ def shield(
     `state` is the folder of `shieldrec scan --state`: each fit uses its detector and applies its decisions.
     """
     allow, block = id_list("allow", allow), id_list("block", block)
-    folder = None if state is None else State(state).folder
+    folder = None if state is None else Path(state).expanduser().absolute()
     guard = Guard(detector, seed, report_only, allow, block, labels, genres, evidence, folder)
     return partial(_build, model, guard) if isinstance(model, type) else _wrap(model, guard)
 

@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from shieldrec.detection.side_information import SideInformation
 from shieldrec.errors import InputError
 from shieldrec.files import as_ratings
 from shieldrec.matching import positions
@@ -57,6 +56,8 @@ class State:
         until others are given. `judge(ratings, **hints)` takes the place of the folder's detector, and then
         only the lists among the `settings` count, for this scan alone.
         """
+        from shieldrec.detection.side_information import SideInformation
+
         ratings, settings = as_ratings(ratings), dict(settings or {})
         with scan_lock(self.folder):
             with transaction(self.folder, create=True) as store:

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from shieldrec.detection.side_information import SideInformation
 from shieldrec.matching import positions
 from shieldrec.state.records import CONFIRMED, Record, decided
 from shieldrec.state.rows import Rows, union
 from shieldrec.state.targets import Target
 from shieldrec.verdict import CAMPAIGN_COLUMNS, CLEARED_COLUMNS, Verdict
+
+if TYPE_CHECKING:
+    from shieldrec.detection.side_information import SideInformation
 
 CONFIRMED_REASON = "It is part of a campaign that a review has confirmed."
 CLEARED_REASON = "A review has cleared it."
@@ -80,7 +83,7 @@ def _pairs(rows: np.ndarray, log: Rows) -> pd.DataFrame:
 def _users(
     verdict: Verdict, numbers: np.ndarray, flagged: np.ndarray, condemned: np.ndarray, log: Rows
 ) -> pd.DataFrame:
-    """Flagged users score above a half, and all others below it, as in the detector's own table."""
+    """A user whom a decision has cleared scores 0, and one whom it has flagged 1, as under the lists."""
     users = verdict.users
     codes, was_flagged = positions(users["user"], log.ratings.user_ids), users["flagged"].to_numpy(bool)
     was_member = users["campaign"].isin(verdict.campaigns["campaign"]).to_numpy(bool)
@@ -89,7 +92,7 @@ def _users(
     held = (flagged & ~was_flagged) | ((numbers > 0) & ~was_member & ~was_flagged)
     reasons = users["reason"].mask(freed, CLEARED_REASON).mask(held, CONFIRMED_REASON)
     return users.assign(
-        score=users["score"].mask(was_flagged & ~flagged, users["score"] / 2).mask(held & flagged, 1.0),
+        score=users["score"].mask(freed, 0.0).mask(held & flagged, 1.0),
         flagged=flagged,
         campaign=pd.arrays.IntegerArray(numbers, numbers == 0),
         reason=reasons,
@@ -107,7 +110,7 @@ def _items(items: pd.DataFrame, targets: list[Target], log: Rows) -> pd.DataFram
         *[np.nan] * 3,
         CLEARED_REASON,
     )
-    items.loc[freed, "score"] /= 2
+    items.loc[freed, "score"] = 0.0
     for item in items.index.intersection(list(first)):
         target, (was, reason) = first[item], items.loc[item, ["status", "reason"]]
         status = "review" if target.campaign is None else "removed"

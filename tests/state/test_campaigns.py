@@ -1,9 +1,11 @@
+import pickle
 from dataclasses import replace
 
 import pytest
 
-from shieldrec import InputError
+from shieldrec import InputError, shield
 from shieldrec.hosts import Listed
+from shieldrec.recommenders import UserKNN
 
 BLIND = Listed().scan
 
@@ -144,3 +146,12 @@ def test_decisions_are_not_applied_to_another_log(site):
     site.state.review(confirm=[1])
     with pytest.raises(InputError, match="kept for another log"):
         site.scan(site.frame.assign(item=site.frame["item"] + "x"))
+
+
+def test_a_shield_applies_the_decisions_and_leaves_the_alert(site):
+    fakes = site.add("f", range(6), "t1")
+    model = shield(UserKNN(), site.judge, state=site.state.folder)
+    assert model.fit(site.frame).verdict_.flagged == fakes
+    assert site.news() == {"t1": (1, "new")}
+    site.state.review(reject=[1])
+    assert pickle.loads(pickle.dumps(model)).fit(site.frame).verdict_.flagged == []

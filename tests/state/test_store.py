@@ -11,6 +11,7 @@ import pytest
 
 from shieldrec import InputError, Ratings
 from shieldrec.state import State
+from shieldrec.state.rows import Rows
 
 
 def test_a_campaign_stays_new_until_it_has_been_reported(site):
@@ -19,6 +20,11 @@ def test_a_campaign_stays_new_until_it_has_been_reported(site):
         raise OSError("the mail did not go")
     assert site.news(alerts=False) == site.news() == {"t1": (1, "new")}
     assert site.news() == {"t1": (1, "known")}
+
+
+def test_the_keys_are_those_that_format_1_stores():
+    ratings = Ratings.from_frame(pd.DataFrame({"user": ["7", "é"], "item": ["a", "b"]}))
+    assert Rows(ratings).keys.tolist() == [1873638162587983888, 95475415804681682]
 
 
 def killed_at(statement, work):
