@@ -13,9 +13,9 @@ from playwright.sync_api import sync_playwright
 
 from shieldrec.cli.main import main
 
-# The picture keeps the finding, the campaign, the map and the timelines.
+# The picture keeps the finding, the queue, the campaign, the map and the timelines.
 EXCERPT = """
-main > section:not(.campaign), footer { display: none; }
+main > section:not(.campaign, #removed), footer { display: none; }
 main { padding-bottom: 16px; }
 #map svg { height: 270px; }
 #timelines .scroll { flex: none; height: 228px; }
@@ -30,7 +30,6 @@ def draw(picture):
         page = browser.new_page(viewport={"width": 1150, "height": 1400})
         page.goto(Path(folder, "report.html").as_uri())
         page.add_style_tag(content=EXCERPT)
-        page.wait_for_timeout(500)  # The timelines are painted once they are in view.
         shot = page.locator("body").screenshot()
     image = Image.open(io.BytesIO(shot)).convert("RGB")
     image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(picture, optimize=True)

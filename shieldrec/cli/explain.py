@@ -7,7 +7,7 @@ import shlex
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from shieldrec.cli.reading import FORM, MEANING, ROLES, add_reading_options, load_ratings, side_file
 from shieldrec.errors import InputError
@@ -112,7 +112,7 @@ def _verdict(args: argparse.Namespace, ratings: Ratings, genres: Any) -> Verdict
 
         state = State(args.state)
         verdict = state.last_verdict(ratings)
-        source = f"The findings are those of the scan of {moment(state.scanned or 0)[:-3]} UTC."
+        source = f"The findings are those of the scan of {moment(cast(float, state.scanned))[:-3]} UTC."
         return replace(verdict, notes=(source, *verdict.notes))
     from shieldrec.detection.detector import Detector
 

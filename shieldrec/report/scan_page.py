@@ -31,8 +31,7 @@ MOST_OTHERS = 25
 MOST_LISTED = 500
 MOST_QUEUED = {"removed": 100, "review": 100, "clear": 5}
 MOST_STORIES = 25
-MOST_RATERS = 5
-MOST_CLEARED = 20
+MOST_NAMED = 20
 
 
 def write_report(
@@ -84,15 +83,16 @@ def _lists(outcome: Outcome, effects: pd.DataFrame, cards: list[Card], share: fl
     anchors = {code: f"item-{place}" for place, code in enumerate(codes, 1)}
     cleared = [rows for _, rows in verdict.cleared.groupby("id", sort=False)][: most // 10]
 
-    # Every account that the page names can be looked up.
+    # Every account that the page names can be looked up. A queued item's raters are not named: they have
+    # lost nothing, and many are bystanders.
     scores = verdict.users["score"].set_axis(verdict.users["user"])
     raters = {
-        one.entry.code: scores.loc[outcome.ratings.user_ids[one.raters["user"]]].nlargest(MOST_RATERS).index
+        one.entry.code: scores.loc[outcome.ratings.user_ids[one.raters["user"]]].nlargest(MOST_NAMED).index
         for one in stories
-        if one.entry.status != "clear"
+        if one.entry.status == "removed"
     }
     named = [user for some in raters.values() for user in some]
-    named += [user for rows in cleared for user in rows["user"].drop_duplicates().head(MOST_CLEARED)]
+    named += [user for rows in cleared for user in rows["user"].drop_duplicates().head(MOST_NAMED)]
     listed = _listed_accounts(verdict, share)
     typical = np.array([card.typical for card in cards if card.typical is not None], int)
     rows = pd.unique(np.r_[listed, typical, np.flatnonzero(verdict.users["user"].isin(named))])
@@ -102,7 +102,7 @@ def _lists(outcome: Outcome, effects: pd.DataFrame, cards: list[Card], share: fl
         "stories": {story.entry.code: story for story in stories},
         "anchors": anchors,
         "cleared": cleared,
-        "most_cleared": MOST_CLEARED,
+        "most_named": MOST_NAMED,
         "raters": raters,
         "reasons": accounts["reason"],
         "accounts": accounts.head(len(listed)),

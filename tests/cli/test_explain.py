@@ -60,8 +60,8 @@ def test_an_account_is_told_with_its_ratings_and_their_titles(attacked, state, t
 
 
 def test_a_clear_item_and_a_date(state, told):
-    printed, _ = told("--item", "1", "--state", state, "--since", "1980-01-01")
-    assert printed.startswith("Item 1 is clear.")
+    printed, _ = told("--item", "153", "--state", state, "--since", "1980-01-01")
+    assert printed.startswith("Item 153 is clear.")
     assert "ratings since 1980-01-01. Its rank is" in printed
 
 
@@ -76,8 +76,8 @@ def test_bad_input_is_one_message(attacked, state, tmp_path, capsys):
     for options, cause in (
         (["--item", "nothing"], "has no item 'nothing'"),
         (["--user", "nobody"], "has no user 'nobody'"),
-        (["--item", "1", "--since", "2999-01-01"], "after the last time"),
-        (["--item", "1", "--since", "2000-01-01", "--timestamp-column", "none"], "has no times"),
+        (["--item", "153", "--since", "2999-01-01"], "after the last time"),
+        (["--item", "153", "--since", "2000-01-01", "--timestamp-column", "none"], "has no times"),
     ):
         assert (
             main(["explain", str(attacked[0]), *options, "--state", state, "--out", str(tmp_path / "o")]) == 2

@@ -96,7 +96,7 @@ def test_search_finds_exact_ids_and_titles_and_survives_back(visit, report, case
 def test_every_account_that_is_linked_can_be_found(visit, report):
     with visit(report) as page:
         linked = set(page.locator("a[href^='#user=']").all_text_contents())
-        assert len(linked) > page.locator("#accounts tbody tr").count()
+        assert len(linked) >= page.locator("#accounts tbody tr").count()
         assert linked <= set(page.evaluate("lookup.accounts.map(account => account[0])"))
 
 
