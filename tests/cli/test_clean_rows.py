@@ -2,7 +2,6 @@
 
 import datetime
 import json
-from types import SimpleNamespace
 
 import openpyxl
 import pandas as pd
@@ -25,13 +24,13 @@ cy,a,4,2020-03-28T09:00:00Z,,
 @pytest.fixture
 def clean(tmp_path, monkeypatch):
     def scan(content, *options, name="log.csv", flagged=(), dropped=()):
-        def fit_scan(ratings, **_):
+        def fit_scan(detector, ratings, **_):
             users = pd.DataFrame({"user": ratings.user_ids, "score": 0.0, "campaign": pd.NA, "reason": ""})
             lost = pd.DataFrame([(*pair, 1) for pair in dropped], columns=["user", "item", "campaign"])
             return Verdict(users.assign(flagged=users["user"].isin(flagged)), dropped=lost)
 
-        monkeypatch.setattr("shieldrec.cli.scan._detector", lambda *_: SimpleNamespace(fit_scan=fit_scan))
-        monkeypatch.setattr("shieldrec.report.scan_page.write_report", lambda *_: None)
+        monkeypatch.setattr("shieldrec.Detector.fit_scan", fit_scan)
+        monkeypatch.setattr("shieldrec.report.scan_page.write_report", lambda *_, **__: None)
         if content is not None:
             (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
         assert main(["scan", str(tmp_path / name), "--out", str(tmp_path / "out"), *options]) == 0

@@ -163,7 +163,7 @@ def test_no_input_is_overwritten(run, rescan, tmp_path):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_leaves_earlier_output_intact(stop, run, rescan, tmp_path, monkeypatch, capsys):
     shutil.copytree(run.out, tmp_path / "out")
-    monkeypatch.setattr("shieldrec.report.scan_page.write_report", lambda *_: signal.raise_signal(stop))
+    monkeypatch.setattr("shieldrec.report.scan_page.write_report", lambda *_, **__: signal.raise_signal(stop))
     earlier = signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs start ignoring it
     try:
         assert rescan(file=run.genuine) == 130
