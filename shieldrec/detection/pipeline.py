@@ -44,7 +44,7 @@ def detect(
     suspects = Suspects(random_fillers)
     if fitted:
         users, items = random_fillers | np.isin(log.keys, fitted.held_out), fitted.suspected_items
-        suspects = Suspects(users, items, tuple(items))
+        suspects = Suspects(users, items, tuple(items), tuple(items))
     rounds: list[Round] = []
 
     while True:
@@ -81,7 +81,7 @@ def detect(
         findings, unexplained = find_campaigns(log, seen, random_fillers, settings.threshold)
         rounds.append(Round(suspects, seen, findings, unexplained))
         suspects = suspects.revised(log, seen, findings, random_fillers, last=len(rounds) == ROUNDS - 1)
-        final = next((done for done in rounds[::-1] if suspects.same_as(done.held)), None)
+        final = next((done for done in rounds[::-1] if suspects.same_as(done.held, len(genres))), None)
         if final or len(rounds) == (1 if "hold-out" in without else ROUNDS):
             break
 

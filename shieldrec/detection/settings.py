@@ -84,7 +84,7 @@ THREATS = {
         "equal-lengths": 0.2, "gain": 0.85, "size": 1.3,
     }),
     "sudden ratings": Threat(True, (-7, -9), {
-        "burst": 0.5, "opinions": 0.6, "cnn": 0.25, "overlap": 0.3, "equal-lengths": 0.6, "newcomers": 0.3,
+        "burst": 0.5, "opinions": 0.9, "cnn": 0.25, "overlap": 0.3, "equal-lengths": 0.6, "newcomers": 0.3,
         "gain": 1, "size": 0.8,
     }),
 }

@@ -28,7 +28,7 @@ from shieldrec.detection.settings import (
 )
 
 MOST_GROUPS = 200
-MANY_ITEMS = 10  # fewer do not sway the peers or the CNN
+LEARNED_FROM = 4000
 # The evidence in a group's distance from its peers. Its taste counts on either side.
 ONE_SIDED = ["opinions", "oddness", "uniformity", "equal-lengths", "account-scores", "suspect-accounts"]
 
@@ -36,11 +36,13 @@ ONE_SIDED = ["opinions", "oddness", "uniformity", "equal-lengths", "account-scor
 @dataclass(frozen=True, eq=False)
 class Suspects:
     """A mask of the `users` who may be fakes, and the codes of the `items` that may be under attack. `tried`
-    are the items whose raters have been held out once."""
+    are the items whose raters have been held out once, and `found` those with a finding that owes nothing to
+    that."""
 
     users: np.ndarray
     items: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
     tried: tuple[int, ...] = ()
+    found: tuple[int, ...] = ()
 
     def revised(
         self, log: Log, seen: Assessment, findings: list[Finding], random_fillers: np.ndarray, last: bool
@@ -53,16 +55,18 @@ class Suspects:
         """
         groups, z = seen.groups, seen.group_scorer.peers.z_scores(seen.groups)
         bursting = (z["burst"] > SUSPECT_BURST) & (groups["gain"] > LEAST_GAIN)
-        items = groups.loc[bursting | (groups["logit"] > SUSPECT), "item"].unique()[:MOST_GROUPS]
-        held, tried, fakes = random_fillers.copy(), list(self.tried), [f.users for f in findings if f.fake]
-        for users in fakes:
-            held[users] |= self.users[users].mean() > 0.5
+        items = groups.loc[bursting | (groups["logit"] > SUSPECT), "item"].unique()
+        held, tried = random_fillers.copy(), list(self.tried)
+        for finding in findings:
+            is_confirmed = finding.fake or finding.item in self.found
+            held[finding.users] |= is_confirmed and self.users[finding.users].mean() > 0.5
         # What a round sees while innocent users are held out is no ground for suspecting others.
-        sound = not last and np.sum(self.users & ~held) <= max(FEWEST, self.users.sum() / 2)
-        for users in fakes:
-            held[users] |= sound
-        tried += [finding.item for finding in findings if finding.fake and finding.item >= 0 and sound]
-        untried = self._untried(groups, z, len(held))[: MOST_GROUPS * sound]
+        sound = np.sum(self.users & ~held) <= max(FEWEST, self.users.sum() / 2)
+        found = [finding for finding in findings if sound and finding.item >= 0]
+        for finding in found:
+            held[finding.users] |= finding.fake
+            tried += [finding.item] * finding.fake
+        untried = self._untried(groups, z, len(held))[: MOST_GROUPS * (sound and not last)]
         table = log.audiences(untried["item"].to_numpy())
         periods = (untried[name].to_numpy() for name in ("push", "start", "end"))
         for item, rows in zip(
@@ -74,7 +78,8 @@ class Suspects:
             if held[users].mean() < 0.25 and held.sum() + len(users) <= MOST_HELD_OUT * len(held):
                 held[users] = True
                 tried.append(item)
-        return Suspects(held, np.union1d(np.union1d(self.items, items), tried).astype(int), tuple(tried))
+        items = np.unique([*self.items, *items[: MOST_GROUPS * sound], *tried]).astype(int)
+        return Suspects(held, items, tuple(tried), (*self.found, *(finding.item for finding in found)))
 
     def _untried(self, groups: pd.DataFrame, z: pd.DataFrame, users: int) -> pd.DataFrame:
         """The groups that seem to be of fake accounts; and in the first round the likeliest, and the large
@@ -91,11 +96,11 @@ class Suspects:
         return fakes.sort_values(["outlying", "fake accounts"], ascending=False)
 
     def same_users(self, other: Suspects) -> bool:
-        """Whether too few differ to change a model."""
-        return bool(
-            np.sum(self.users != other.users) < max(FEWEST, min(self.users.sum(), other.users.sum()) / 2)
-        )
+        """Whether too few differ to change a model. Models learn from the users who come first."""
+        ours, theirs = self.users[:LEARNED_FROM], other.users[:LEARNED_FROM]
+        return bool(np.sum(ours != theirs) < max(FEWEST, min(ours.sum(), theirs.sum()) / 2))
 
-    def same_as(self, other: Suspects) -> bool:
+    def same_as(self, other: Suspects, items: int) -> bool:
+        """Whether the suspect items, too, are too few of the log's `items` to sway the peers or the CNN."""
         added = len(np.setdiff1d(self.items, other.items))
-        return self.same_users(other) and added < max(MANY_ITEMS, len(other.items) / 2)
+        return self.same_users(other) and added < max(2 * FEWEST, len(other.items) / 2, items / 100)

@@ -12,7 +12,7 @@ from shieldrec.signals.item_statistics import DAY
 
 LONGEST = 45 * DAY
 SURROUNDINGS = 180 * DAY  # on either side
-MOST_STARTS = 400  # tried per item
+MOST_STARTS = 150  # tried per item
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,14 +37,14 @@ class Clock:
 
 
 def busiest_periods(members: Audiences, opened: np.ndarray, clock: Clock) -> np.ndarray:
-    """For each audience: the start and end of its busiest period, the log likelihood ratio of a higher
-    Poisson rate within it, and the ratings to be expected there. NaN where no period holds `FEWEST`.
+    """For each audience, in time order: the start and end of its busiest period, the log likelihood ratio of
+    a higher Poisson rate within it, and the ratings to be expected there. NaN where no period holds `FEWEST`.
 
     The ratio is the lesser of those against the time before and the time after. So a release, which has no
     time before since its item was `opened`, and a lasting rise are no bursts.
     """
     members = members.where(~np.isnan(members.times))
-    times = members.times[np.lexsort((members.times, members.owners))]
+    times = members.times
     edges = (
         np.maximum(times - SURROUNDINGS, opened[members.owners]),
         times,
@@ -83,7 +83,7 @@ def _scan(starts: np.ndarray, all_times: np.ndarray, all_edges: np.ndarray) -> n
                         ratio,
                         span * (earlier + later + 1) / (before + after + span),
                     )
-                count = max(count + 1, int(count * 1.05))
+                count = max(count + 1, int(count * 1.08))
     return found
 
 

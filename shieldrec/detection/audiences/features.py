@@ -58,7 +58,7 @@ class Baseline:
         )
 
     def __call__(self, table: Audiences, accounts: Accounts) -> pd.DataFrame:
-        table = table.where(accounts.present[table.users]).holding(FEWEST)
+        table = table.where(accounts.present[table.users]).holding(FEWEST).in_time_order()
         found, groups = find_groups(table, self.clock, [True, False] if self.opinions else [True])
         raters, levels = np.diff(table.starts), np.bincount(table.owners, table.levels, len(table))
         gain = self.standing.gain(

@@ -64,8 +64,9 @@ class Groups:
 
 
 def find_groups(table: Audiences, clock: Clock | None, directions: list[bool]) -> tuple[pd.DataFrame, Groups]:
-    """The groups of at least `FEWEST` members, and a row for each: `item`, `push`, `start`, `end` and, for a
-    period, its `burst` (the root of twice its log likelihood ratio) and the members `expected` in it."""
+    """The groups of at least `FEWEST` members in a `table` that is in time order, and a row for each: `item`,
+    `push`, `start`, `end` and, for a period, its `burst` (the root of twice its log likelihood ratio) and the
+    members `expected` in it."""
     parts = []
     for push in directions:
         members = table.where(facing(table.levels, push) >= HIGH)

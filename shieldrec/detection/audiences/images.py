@@ -22,18 +22,17 @@ ROWS = (
 
 
 def group_images(groups: Groups, table: Audiences, accounts: Accounts, clock: Clock) -> np.ndarray:
-    """An image per group: a row per name in `ROWS`, and a column per rating of its period, earliest first."""
+    """An image per group: a row per name in `ROWS`, and a column per rating of its period, earliest first.
+    `table` is in time order."""
     owners, times = table.owners, np.nan_to_num(table.times, nan=clock.quantiles[0])
-    order = np.lexsort((times, owners))
-    previous = np.empty_like(times)
-    previous[order] = times[np.where(np.diff(owners, prepend=-1), order, np.roll(order, 1))]
-    opened = times[order[table.starts[:-1]]]
+    opened = times[table.starts[:-1]]
+    previous = np.maximum(np.where(np.diff(owners, prepend=-1), -np.inf, np.roll(times, 1)), opened[owners])
     usual = ((1.01 - clock(opened)) / np.diff(table.starts))[owners]
     columns = np.column_stack(
         [
             table.levels,
             _shade(times - previous, 60),
-            0.75 + np.log((clock(times) - clock(previous)) / usual + 0.003) / 8,
+            0.75 + np.log((clock(times) - clock(previous)).clip(0) / usual + 0.003) / 8,
             _shade(times - opened[owners], DAY),
             _shade(times - accounts.joined[table.users], 3600),
             np.log(accounts.lengths[table.users]) / 7,
@@ -41,12 +40,13 @@ def group_images(groups: Groups, table: Audiences, accounts: Accounts, clock: Cl
             0.5 + accounts.generosity[table.users],
         ]
     ).astype(np.float32)
-    in_time = groups.raters[:, order].sorted_indices()
-    columns = columns[order[in_time.indices]]
-    columns[:, 0] = facing(columns[:, 0], np.repeat(groups.push, np.diff(in_time.indptr)))
-    return render(in_time.indptr.astype(np.int64), columns)
+    columns = columns[groups.raters.indices]
+    columns[:, 0] = facing(columns[:, 0], np.repeat(groups.push, np.diff(groups.raters.indptr)))
+    return render(groups.raters.indptr.astype(np.int64), columns)
 
 
 def _shade(seconds: np.ndarray, unit: float) -> np.ndarray:
     """From 0 for no time to 1 for ten years or none known, on a logarithmic scale from `unit` up."""
-    return np.nan_to_num(np.log1p(seconds / unit) / np.log(3650 * DAY / unit), nan=1)
+    return np.nan_to_num(
+        np.log1p(seconds.clip(0).astype(np.float32) / unit) / np.log(3650 * DAY / unit), nan=1
+    )

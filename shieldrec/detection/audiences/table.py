@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -51,13 +52,18 @@ class Audiences:
     def __len__(self) -> int:
         return len(self.items)
 
-    @property
+    @cached_property
     def owners(self) -> np.ndarray:
         return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.starts))
 
     def take(self, chosen: np.ndarray) -> Audiences:
         starts, rows = gather_rows(self.starts, chosen)
         return Audiences(self.items[chosen], starts, *(getattr(self, name)[rows] for name in COLUMNS))
+
+    def in_time_order(self) -> Audiences:
+        """The same with each audience's rows in order of time, those without one first."""
+        rows = _time_order(self.starts, np.nan_to_num(self.times, nan=-np.inf))
+        return Audiences(self.items, self.starts, *(getattr(self, name)[rows] for name in COLUMNS))
 
     def holding(self, fewest: int) -> Audiences:
         """The audiences of at least `fewest` ratings."""
@@ -67,6 +73,15 @@ class Audiences:
         """The same items, with only the rows that a mask keeps."""
         starts = np.concatenate([[0], np.cumsum(kept)])[self.starts]
         return Audiences(self.items, starts, *(getattr(self, name)[kept] for name in COLUMNS))
+
+
+@compiled()
+def _time_order(starts: np.ndarray, times: np.ndarray) -> np.ndarray:
+    rows = np.empty(len(times), np.int64)
+    for audience in range(len(starts) - 1):
+        first, end = starts[audience], starts[audience + 1]
+        rows[first:end] = first + np.argsort(times[first:end], kind="mergesort")
+    return rows
 
 
 @compiled()

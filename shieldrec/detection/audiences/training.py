@@ -31,7 +31,7 @@ def train_network(
     raters[suspected_items] = 0
     eligible = np.flatnonzero((raters >= FEWEST) & (raters <= max(MOST_RATERS, np.median(raters))))
     real = log.audiences(np.sort(rng.permutation(eligible)[:EXAMPLES]))
-    real = real.where(counted[real.users]).holding(FEWEST)
+    real = real.where(counted[real.users]).holding(FEWEST).in_time_order()
     groups = find_groups(real, clock, [True])[1]
     if not len(groups.push):
         return None

@@ -25,6 +25,7 @@ COHERENCES = np.array([0, 0.1, 0.3])
 DISGUISED, STRAY, EXCEPTIONS = 0.15, 0.03, 0.003
 HYPOTHESES_PER_SHARE = 6
 COHERENCE_NOISE = 0.4
+COMMON_LENGTH = 0.1  # a length that this share of the raters have is no mark
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,7 @@ def find_members(
             "newcomers": is_new(audience, accounts),
             "sessions": in_session(audience),
             "during": during,
-            "modal": lengths == modal,
+            "modal": (lengths == modal) & (modal_share < COMMON_LENGTH),
         }
     )
     # Ratings with the same traits are worked out once.
@@ -77,6 +78,9 @@ def find_members(
     log_likelihood = np.log(either) @ counts * np.sqrt(tempered(len(kinds))) + (
         opinions.log_prior if opinions else 0
     )
+    if not opinions:  # the item's own clicks are as many as some item's of the log
+        merits = baseline.standing.merits
+        log_likelihood += np.log1p(len(merits) - np.searchsorted(merits, genuine @ counts))
     posterior = softmax(
         log_likelihood + _log_honest(genuine @ np.bincount(kinds, extreme & during), group, usual)
     )

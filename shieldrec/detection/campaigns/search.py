@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, ndtri
 
 from shieldrec.detection.accounts.scoring import deviates
 from shieldrec.detection.assessment import Assessment
@@ -101,15 +101,18 @@ def _examine(log: Log, seen: Assessment, groups: pd.DataFrame, threshold: float)
     members = log.take(users)
     ratings, listed = votes(members, users), common_list(members, seen.statistics, len(log.keys))
     shared = shared_items(ratings, seen.statistics, scorer.baseline.standing)
-    gainers, shift = shared.loc[shared["gain"] > LEAST_GAIN, "item"], 0.0
-    # A click is no opinion: accounts that merely click the same items are a campaign only if one gains.
-    if groups["fake accounts"].max() > threshold + HOLD_OUT_BIAS * (seen.counted[users].mean() < 0.5) and (
-        len(gainers) or not clicks
-    ):
+    gainers, own = shared.loc[shared["gain"] > LEAST_GAIN, "item"], np.zeros(len(users))
+    # Accounts that a burst explains better may be paid ones. And a click is no opinion: accounts that merely
+    # click the same items are fakes only if one of those gains.
+    least = max(
+        threshold + HOLD_OUT_BIAS * (seen.counted[users].mean() < 0.5),
+        groups["sudden ratings"].max() - CAMPAIGN,
+    )
+    if groups["fake accounts"].max() > least and (len(gainers) or not clicks):
         suspect_items = seen.groups.loc[seen.groups["logit"] > SUSPECT, "item"]
-        shift = _median_deviate(log, seen, users, members, np.append(gainers, suspect_items))
+        own = _deviates_without(log, seen, users, members, np.append(gainers, suspect_items))
     opinions = np.nan_to_num(scorer.peers.z_scores(groups)["opinions"].max())
-    fake = shift + np.clip(opinions, 0, 4) / 5 > FAKE_DEVIATE
+    fake = bool(np.median(own) + np.clip(opinions, 0, 4) / 5 > FAKE_DEVIATE)
     flagging = fake and not len(listed)
     targets = (
         targets_among(shared) if flagging else shared[(shared["item"] == item) & (shared["push"] == push)]
@@ -124,20 +127,23 @@ def _examine(log: Log, seen: Assessment, groups: pd.DataFrame, threshold: float)
         return None
     ratings = targets[["item", "push"]].merge(ratings)
     ratings["excess"] = (ratings["item"] != item) | ratings["user"].isin(excess)
-    own, shift = seen.accounts.deviates[users], min(shift, 2.5)
+    shift = min(float(np.median(own)), 2.5)
     own_logits = np.log(MOST_PRIOR_ODDS) + shift * own - shift**2 / 2
     flaggable = flagging & membership.excess & (expit(own_logits) > CERTAIN)
     return Finding(users, membership.probabilities, fake, flaggable, ratings, groups["logit"].max(), item)
 
 
-def _median_deviate(
+def _deviates_without(
     log: Log, seen: Assessment, users: np.ndarray, members: Timelines, items: np.ndarray
-) -> float:
-    """How fake the accounts look without their ratings of `items`, which a stolen account has as well."""
-    logits, rest = seen.accounts.logits[users], ~np.isin(members.items, items)
+) -> np.ndarray:
+    """How fake each account looks without its ratings of `items`, which a stolen account has as well. An
+    account that has no others is as suspect as such short ones are rare."""
+    rest, usual = ~np.isin(members.items, items), np.sort(log.lengths[seen.counted])
+    found = ndtri(1 - (np.searchsorted(usual, members.lengths, "right") + 1) / (len(usual) + 2))
     lengths = np.bincount(members.owners[rest], minlength=len(users))
     if (judged := lengths > 0).any():
         starts = np.append(0, np.cumsum(lengths[judged]))
         profiles = Timelines(starts, members.items[rest], members.levels[rest], members.times[rest])
-        logits[judged] = seen.account_scorer(profiles, log.keys[users[judged]]).logits
-    return float(np.median(deviates(logits, seen.accounts, seen.counted)))
+        logits = seen.account_scorer(profiles, log.keys[users[judged]]).logits
+        found[judged] = deviates(logits, seen.accounts, seen.counted)
+    return found

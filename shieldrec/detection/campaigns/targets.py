@@ -9,7 +9,7 @@ from shieldrec.signals.item_statistics import COUNT, HIGH, LEVELS, ItemStatistic
 from shieldrec.signals.timelines import Timelines
 
 WIDELY = 0.25  # of the votes for the item that has most
-LISTED, LIFT, LIST_SHARE = 0.25, 5, 0.3  # of the accounts; times the usual share; of their ratings
+LISTED, LIFT, LIST_SHARE = 0.25, 5, 0.22  # of the accounts; times the usual share; of their ratings
 FEWEST_LISTED = 3
 
 
@@ -50,7 +50,9 @@ def common_list(members: Timelines, statistics: ItemStatistics, users: int) -> n
     their ratings, as a reading list, a product's variants or a town's places do. Such profiles look
     scripted, and prove nothing about their owners."""
     items, raters = np.unique(members.items, return_counts=True)
-    usual = statistics.sums[items, COUNT] / users
+    usual = statistics.sums[items, COUNT] * max(
+        1 / users, members.lengths.mean() / statistics.sums[:, COUNT].sum()
+    )
     listed = raters >= np.maximum(FEWEST_LISTED, len(members) * np.maximum(LISTED, LIFT * usual))
     is_list = listed.sum() >= FEWEST_LISTED and raters[listed].sum() >= LIST_SHARE * raters.sum()
     return items[listed & is_list]

@@ -64,7 +64,11 @@ def simulate_campaigns(
         Audiences(hosts.items, cuts, rows[len(hosts.users) :], *columns),
     ]
     periods = np.where(kinds == SLIPPED, [[-np.inf], [np.inf]], [starts - unit, starts + spans])
-    return Audiences.merge(parts), Accounts.gather([accounts.take(hosts.users), added], len(rows)), periods
+    return (
+        Audiences.merge(parts).in_time_order(),
+        Accounts.gather([accounts.take(hosts.users), added], len(rows)),
+        periods,
+    )
 
 
 def _by_activity(sample: Timelines, powers: np.ndarray, rng: Generator) -> np.ndarray:
