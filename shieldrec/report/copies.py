@@ -22,7 +22,7 @@ def find_copies(outcome: Outcome, users: np.ndarray) -> pd.DataFrame:
     asked, lengths, found = everyone.take(users), outcome.lengths[users], []
     pools = [np.flatnonzero(~outcome.flagged)] * int(0 < outcome.flagged.sum() < len(everyone))
     for pool in [*pools, np.arange(len(everyone))]:
-        index = DuplicateIndex.of(everyone.take(pool))
+        index = DuplicateIndex.of(everyone.take(pool) if len(pool) < len(everyone) else everyone)
         matches, features = index.search(asked, pd.Index(pool).get_indexer(users))
         shared = np.rint(features[:, 1] * lengths).astype(int)
         equal = np.rint(features[:, 2] * (shared + 2)).astype(int)
