@@ -108,7 +108,13 @@ def run(args: argparse.Namespace) -> None:
         write_csv(found.accounts[["id", "score"]], staging / "evidence.csv", spreadsheet=False)
         title = f"{METHODS[args.method][0].capitalize()}: {args.file.name}"
         write_social_report(staging / "report.html", title, args.method, found, data, labels)
-    print(*found.notes, headline(args.method, found), f"Report: {args.out / 'report.html'}", sep="\n")
+    lead = headline(args.method, found)
+    print(
+        *(note for note in found.notes if note not in lead),
+        lead,
+        f"Report: {args.out / 'report.html'}",
+        sep="\n",
+    )
 
 
 def _read(args: argparse.Namespace) -> pd.DataFrame:

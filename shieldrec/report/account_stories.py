@@ -113,7 +113,7 @@ def _aim(one: Any, outcome: Outcome) -> str:
     if pd.isna(one.item):
         return ""
     item, scale = item_name(outcome.ratings.item_ids[int(one.item)], outcome.titles), outcome.ratings.scale
-    did = f"It gave {item} {one.value:g} out of {scale.high:g}" if scale else f"It interacted with {item}"
+    did = f"It gave {one.value:g} out of {scale.high:g} to {item}" if scale else f"It interacted with {item}"
     when = "" if pd.isna(one.time) else f" on {moment(one.time)[:-3]} UTC"
     usual = f", where other accounts give {one.others:.1f}" if scale and pd.notna(one.others) else ""
     more = f" That is one of {one.targets:,.0f} targets in its profile." if one.targets > 1 else ""

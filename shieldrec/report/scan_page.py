@@ -137,7 +137,7 @@ def write_brief_report(
     sections = [Section(heading, table=_listing(table)) for heading, table in listed.items() if len(table)]
     remarks = [*notes, *findings.remarks(verdict), "Long lists are cut; the CSV files are complete."]
     sections.append(Section("The scan", " ".join(remarks)))
-    write_page(path, title, _lead(verdict, titles), sections, "an account's id, or an item's id or title")
+    write_page(path, title, _lead(verdict, titles), sections, "an id or a title")
 
 
 def _lead(verdict: Verdict, titles: Titles | None) -> str:

@@ -54,7 +54,7 @@ def test_an_account_is_told_with_its_ratings_and_their_titles(attacked, state, t
     (tmp_path / "items.csv").write_text(f"item,title\n{target},Night Train\n")
     printed, page = told("--user", fake, "--state", state, "--items", str(tmp_path / "items.csv"))
     assert printed.startswith(
-        f"Account {fake} is flagged.\n  It gave Night Train (item {target}) 5 out of 5 on "
+        f"Account {fake} is flagged.\n  It gave 5 out of 5 to Night Train (item {target}) on "
     )
     assert f"<td>Night Train (item {target})</td>" in page
 

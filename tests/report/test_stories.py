@@ -63,7 +63,7 @@ def test_the_queue_weighs_evidence_by_its_effect_on_rank(case):
 def test_each_account_has_a_reason_of_its_own_facts(outcome):
     reasons = with_own_reasons(outcome.verdict, outcome.ratings).users.set_index("user")["reason"]
     assert reasons["f0"] == (
-        "It gave item a 5 out of 5 on 1970-02-20 00:00 UTC, where other accounts give 2.0. "
+        "It gave 5 out of 5 to item a on 1970-02-20 00:00 UTC, where other accounts give 2.0. "
         "It has 2 ratings in 163 seconds. They average 3.0 (the median account: 3.0)."
     )
     assert reasons["f1"].endswith("01:00 UTC, where other accounts give 2.0. That is its only rating.")

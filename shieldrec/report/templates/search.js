@@ -16,4 +16,5 @@ function searchWith(find) {
 }
 
 const sameId = (id, text) => id === text || id === text.trim();
-const inTitle = (title, text) => title.toLowerCase().includes(text.trim().toLowerCase());
+// The page cuts a title at 120 characters.
+const inTitle = (title, text) => title.toLowerCase().includes(text.trim().slice(0, 120).toLowerCase());
