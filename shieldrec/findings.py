@@ -106,7 +106,8 @@ def details(verdict: Verdict, titles: Titles | None = None) -> list[str]:
     if len(verdict.campaigns) > MOST_LINES:
         lines.append(f"... and {count(len(verdict.campaigns) - MOST_LINES, 'more target')}.")
     if len(queued := verdict.items.loc[verdict.items["status"] == "review", "item"]):
-        lines.append(f"To review: {count(len(queued), 'item')}, led by {item_name(queued.iloc[0], titles)}.")
+        highest = item_name(queued.iloc[0], titles)
+        lines.append(f"To review: {count(len(queued), 'item')}; {highest} has the highest score.")
     return lines + remarks(verdict)
 
 
