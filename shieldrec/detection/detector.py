@@ -21,9 +21,6 @@ from shieldrec.detection.model import Model
 from shieldrec.detection.pipeline import detect
 from shieldrec.detection.settings import (
     FALSE_ALARMS,
-    FEWEST_ITEMS,
-    FEWEST_RATINGS,
-    FEWEST_USERS,
     Settings,
     as_tuple,
 )
@@ -90,14 +87,16 @@ class Detector:
         """Train on `ratings` and judge them."""
         with self._open(ratings) as log_for:
             log = log_for(None, "time" in self.without)
-            verdict, self.model = self._detect(log, genre_bits(log.item_ids, genres), labels, evidence, None)
+            side = self._side(log, labels, evidence)
+            verdict, self.model = detect(log, genre_bits(log.item_ids, genres), side, self._settings())
         return verdict
 
     def scan(self, ratings: Any, labels: Labels = None, evidence: Evidence = None) -> Verdict:
         """Judge `ratings`, such as the fitted log with the days since, without training again.
 
         To a model that the log has drifted from, genuine users look strange. Such a log, or a mere part of
-        the fitted one, is judged by a fresh training, which is not kept.
+        the fitted one, is judged by a fresh training, which is not kept. Users whom the fit had labelled
+        genuine stay cleared.
         """
         model = self._fitted()
         with self._open(ratings) as log_for:
@@ -106,7 +105,9 @@ class Detector:
                 log = log_for(None, "time" in self.without)
             genres = np.append(model.scorer.statistics.genres, np.uint64(0))
             genres = genres[pd.Index(model.item_keys).get_indexer(log.item_keys)]
-            verdict, _ = self._detect(log, genres, labels, evidence, None if drift else model)
+            side = self._side(log, labels, evidence)
+            side = replace(side, allowed=side.allowed | (np.isin(log.keys, model.cleared) & ~side.condemned))
+            verdict, _ = detect(log, genres, side, self._settings(), None if drift else model)
         return replace(verdict, drifted=bool(drift), notes=(*drift, *verdict.notes))
 
     def score(self, profiles: Any) -> pd.DataFrame:
@@ -156,17 +157,8 @@ class Detector:
     def _open(self, ratings: Any) -> AbstractContextManager[Callable[[Model | None, bool], Log]]:
         return open_log(ratings, Workers.of(self.threads, self.device, self.progress), self.scheduler)
 
-    def _detect(
-        self, log: Log, genres: np.ndarray, labels: Labels, evidence: Evidence, fitted: Model | None
-    ) -> tuple[Verdict, Model]:
-        users, items, ratings = len(log.keys), len(log.item_keys), int(np.sum(log.lengths))
-        if users < FEWEST_USERS or items < FEWEST_ITEMS or ratings < FEWEST_RATINGS:
-            raise InputError(
-                f"Too little data to judge: {ratings:,} ratings by {users:,} users of {items:,} items. Give "
-                f"at least {FEWEST_RATINGS} ratings, {FEWEST_USERS} users and {FEWEST_ITEMS} items."
-            )
-        side = SideInformation.of(log.user_ids, labels, evidence, self.allow, self.block)
-        return detect(log, genres, side, self._settings(), fitted)
+    def _side(self, log: Log, labels: Labels, evidence: Evidence) -> SideInformation:
+        return SideInformation.of(log.user_ids, labels, evidence, self.allow, self.block)
 
 
 def scan(

@@ -19,10 +19,11 @@ from shieldrec.detection.campaigns.search import Finding, find_campaigns
 from shieldrec.detection.decision import decide
 from shieldrec.detection.log import Log
 from shieldrec.detection.model import Model
-from shieldrec.detection.settings import ROUNDS, Settings
+from shieldrec.detection.settings import FEWEST_ITEMS, FEWEST_RATINGS, FEWEST_USERS, ROUNDS, Settings
 from shieldrec.detection.side_information import SideInformation
 from shieldrec.detection.suspects import Suspects
 from shieldrec.detection.tables import as_verdict
+from shieldrec.errors import InputError
 from shieldrec.verdict import Verdict
 
 
@@ -39,6 +40,7 @@ def detect(
     """Judge `log` with the `fitted` model, or else with one trained on it. Each round leaves the suspects of
     the last out of what it takes for usual, until they stay the same; a log without any needs one round."""
     seed, without = settings.seed, settings.without
+    _require_enough(log)
     statistics = log.statistics(genres)
     random_fillers = find_random_fillers(log, statistics) & ~side.trusted & ("random-fillers" not in without)
     suspects = Suspects(random_fillers)
@@ -64,18 +66,14 @@ def detect(
         # 2. Measure each audience: its accounts, taste, opinions and bursts, and the CNN on its timeline.
         tastes = None if "deepwalk" in without else account_scorer.reference.tastes
         baseline = Baseline.of(log, accounts, tastes, statistics, counted)
-        if fitted:
-            baseline = replace(baseline, network=fitted.network)
-        elif "cnn" not in without:
-            baseline = replace(
-                baseline, network=train_network(log, accounts, baseline, counted, suspects.items, seed)
-            )
+        network = fitted.network if fitted else None
+        if not fitted and "cnn" not in without:
+            network = train_network(log, accounts, baseline, counted, suspects.items, seed)
+        baseline = replace(baseline, network=network)
 
         # 3. Hold it against its peers, for the logit that it holds a campaign.
-        group_scorer, groups = score_groups(
-            log, accounts, baseline, counted, suspects.items, settings.evidence
-        )
-        seen = Assessment(counted, statistics, account_scorer, accounts, group_scorer, groups)
+        scored = score_groups(log, accounts, baseline, counted, suspects.items, settings.evidence)
+        seen = Assessment(counted, statistics, account_scorer, accounts, *scored)
 
         # 4. Give each rating of a suspect audience a probability, and find the campaigns' targets.
         findings, unexplained = find_campaigns(log, seen, random_fillers, settings.threshold)
@@ -89,5 +87,22 @@ def detect(
     held, seen, findings, unexplained = final or rounds[-1]
     decision = decide(findings, len(log.keys), settings.false_alarms)
     network = seen.group_scorer.baseline.network
-    model = Model(seen.account_scorer, network, log.item_keys, log.keys[~seen.counted], held.items, log.scale)
+    model = Model(
+        seen.account_scorer,
+        network,
+        log.item_keys,
+        log.keys[~seen.counted],
+        held.items,
+        log.keys[side.labels == 0],
+        log.scale,
+    )
     return as_verdict(log, seen, unexplained, decision, side, settings), model
+
+
+def _require_enough(log: Log) -> None:
+    users, items, ratings = len(log.keys), len(log.item_keys), int(np.sum(log.lengths))
+    if users < FEWEST_USERS or items < FEWEST_ITEMS or ratings < FEWEST_RATINGS:
+        raise InputError(
+            f"Too little data to judge: {ratings:,} ratings by {users:,} users of {items:,} items. Give "
+            f"at least {FEWEST_RATINGS} ratings, {FEWEST_USERS} users and {FEWEST_ITEMS} items."
+        )

@@ -51,6 +51,7 @@ def save(path: str | PathLike[str], settings: dict[str, Any], model: Model) -> N
         "items/genres": model.scorer.statistics.genres,
         "suspects/users": model.held_out,
         "suspects/items": model.suspected_items,
+        "cleared": model.cleared,
         "deepwalk/nodes": reference.nodes,
         "deepwalk/vectors": reference.vectors,
         **{f"co-occurrence/{name}": array for name, array in vars(reference.cooccurrence).items()},
@@ -113,8 +114,8 @@ def _restored(settings: Settings, model: dict[str, Any], arrays: Mapping[str, np
     )
     layers = [array for name, array in arrays.items() if name.startswith("cnn/")]
     network = ImageNetwork(layers[0], tuple(layers[1:])) if layers else None
-    suspects = arrays["suspects/users"], arrays["suspects/items"]
-    return Model(scorer, network, arrays["items/keys"], *suspects, model["scale"] and Scale(**model["scale"]))
+    known = arrays["suspects/users"], arrays["suspects/items"], arrays["cleared"]
+    return Model(scorer, network, arrays["items/keys"], *known, model["scale"] and Scale(**model["scale"]))
 
 
 def _retrained(settings: Settings, model: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Model:
@@ -133,6 +134,7 @@ def _retrained(settings: Settings, model: dict[str, Any], arrays: Mapping[str, n
         scorer=replace(fitted.scorer, statistics=statistics),
         held_out=np.union1d(fitted.held_out, arrays["suspects/users"]),
         suspected_items=np.union1d(fitted.suspected_items, arrays["suspects/items"]),
+        cleared=arrays["cleared"],
     )
 
 
@@ -155,5 +157,6 @@ def _from_version_1(
     return (
         settings | {"without": without},
         {"inputs": None, "scale": top["scale"] and top["scale"]["fields"]},
-        {name: arrays[entry["array"]] for name, entry in entries.items()},
+        {name: arrays[entry["array"]] for name, entry in entries.items()}
+        | {"cleared": np.zeros(0, np.uint64)},
     )

@@ -7,13 +7,13 @@ look odder to a model that has not seen them: suspects who are not found to be f
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from shieldrec.detection.assessment import Assessment
-from shieldrec.detection.audiences.groups import Groups
+from shieldrec.detection.audiences.groups import facing
 from shieldrec.detection.audiences.table import FEWEST
 from shieldrec.detection.campaigns.search import Finding
 from shieldrec.detection.log import Log
@@ -26,6 +26,7 @@ from shieldrec.detection.settings import (
     SUSPECT_DISTANCE,
     SUSPECT_SHARE,
 )
+from shieldrec.signals.item_statistics import HIGH
 
 MOST_GROUPS = 200
 LEARNED_FROM = 4000
@@ -53,33 +54,32 @@ class Suspects:
         Real accounts stay in the training, or any class of them would come to look fake: of a group that may
         be stolen or paid, only the item is held out.
         """
-        groups, z = seen.groups, seen.group_scorer.peers.z_scores(seen.groups)
-        bursting = (z["burst"] > SUSPECT_BURST) & (groups["gain"] > LEAST_GAIN)
-        items = groups.loc[bursting | (groups["logit"] > SUSPECT), "item"].unique()
         held, tried = random_fillers.copy(), list(self.tried)
         for finding in findings:
             is_confirmed = finding.fake or finding.item in self.found
             held[finding.users] |= is_confirmed and self.users[finding.users].mean() > 0.5
         # What a round sees while innocent users are held out is no ground for suspecting others.
-        sound = np.sum(self.users & ~held) <= max(FEWEST, self.users.sum() / 2)
-        found = [finding for finding in findings if sound and finding.item >= 0]
-        for finding in found:
+        if np.sum(self.users & ~held) > max(FEWEST, self.users.sum() / 2):
+            return replace(self, users=held)
+
+        findings = [finding for finding in findings if finding.item >= 0]
+        for finding in findings:
             held[finding.users] |= finding.fake
             tried += [finding.item] * finding.fake
-        untried = self._untried(groups, z, len(held))[: MOST_GROUPS * (sound and not last)]
-        table = log.audiences(untried["item"].to_numpy())
-        periods = (untried[name].to_numpy() for name in ("push", "start", "end"))
-        for item, rows in zip(
-            untried["item"], Groups.of(table, np.arange(len(untried)), *periods).members, strict=True
-        ):
-            users = table.users[rows.indices]
-            users = users[seen.accounts.present[users]]
+        groups, z = seen.groups, seen.group_scorer.peers.z_scores(seen.groups)
+        for group in self._untried(groups, z, len(held))[: 0 if last else MOST_GROUPS].itertuples():
+            table = log.audiences(np.array([group.item]))
+            users = table.users[
+                (facing(table.levels, group.push) >= HIGH) & seen.accounts.present[table.users]
+            ]
             # Where many are held out already, they have met here on their camouflage.
             if held[users].mean() < 0.25 and held.sum() + len(users) <= MOST_HELD_OUT * len(held):
                 held[users] = True
-                tried.append(item)
-        items = np.unique([*self.items, *items[: MOST_GROUPS * sound], *tried]).astype(int)
-        return Suspects(held, items, tuple(tried), (*self.found, *(finding.item for finding in found)))
+                tried.append(group.item)
+        bursting = (z["burst"] > SUSPECT_BURST) & (groups["gain"] > LEAST_GAIN)
+        items = groups.loc[bursting | (groups["logit"] > SUSPECT), "item"].unique()[:MOST_GROUPS]
+        items = np.unique([*self.items, *items, *tried]).astype(int)
+        return Suspects(held, items, tuple(tried), (*self.found, *(finding.item for finding in findings)))
 
     def _untried(self, groups: pd.DataFrame, z: pd.DataFrame, users: int) -> pd.DataFrame:
         """The groups that seem to be of fake accounts; and in the first round the likeliest, and the large

@@ -65,6 +65,11 @@ def test_a_part_of_the_log_is_searched_as_a_fresh_scan_would(watchman, genuine, 
     assert len(set(verdict.flagged) & set(campaign.created)) > 25
 
 
+def test_users_labelled_genuine_stay_cleared_after_a_save_and_load(poisoned, campaign, tmp_path):
+    Detector().fit(poisoned, labels={campaign.created[0]: 0}).save(tmp_path / "detector.npz")
+    assert set(Detector.load(tmp_path / "detector.npz").scan(poisoned).flagged) == set(campaign.created[1:])
+
+
 def test_a_log_too_small_to_search_is_refused(watchman, genuine):
     with pytest.raises(InputError, match="Too little data"):
         watchman.scan(genuine.take(genuine.users < 6))

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from shieldrec.detection.log import Log
+from shieldrec.detection.settings import MOST_HELD_OUT
 from shieldrec.signals.item_statistics import COUNT, ItemStatistics
 from shieldrec.signals.timelines import Timelines
 
@@ -29,7 +30,7 @@ def find_random_fillers(log: Log, statistics: ItemStatistics) -> np.ndarray:
     blind = judged & (np.abs(place) < 3.5 * error + 0.02)
     edge = np.median(3.5 * error[blind] + 0.02) if blind.any() else 0
     near = judged & ~blind & (np.abs(place) < 2 * edge)
-    return blind & (blind.sum() >= max(FEWEST, 5 * near.sum()))
+    return blind & (max(FEWEST, 5 * near.sum()) <= blind.sum() <= MOST_HELD_OUT * len(blind))
 
 
 def _mean_of(per_item: np.ndarray, timelines: Timelines, _: np.ndarray) -> np.ndarray:

@@ -21,14 +21,20 @@ class Peers:
     items.
 
     Peers are groups of all time, also for a group of one period. Only its burst is held against bursts.
+    Spreads are widened by `doubt` in a log with few groups.
     """
 
     centres: dict[bool, pd.DataFrame]
     spreads: dict[bool, pd.DataFrame]
+    doubt: float = 1
 
     @classmethod
     def of(cls, groups: pd.DataFrame) -> Peers:
-        whole, peers = groups[np.isinf(groups["start"])].sort_values("members", kind="stable"), cls({}, {})
+        doubt = max(FEWEST_PEERS / max(np.isinf(groups["start"]).sum(), 1), 1) ** 0.5
+        whole, peers = (
+            groups[np.isinf(groups["start"])].sort_values("members", kind="stable"),
+            cls({}, {}, doubt),
+        )
         bursts = groups["burst"].dropna()
         for push in (True, False):
             alike = whole[whole["push"] == push]
@@ -51,14 +57,12 @@ class Peers:
         for push, centres in self.centres.items():
             rows = (groups["push"] == push).to_numpy() & (len(centres) > 0)
             for column, name in enumerate(NAMES if rows.any() else ()):
-                if (least := EVIDENCE[name].least_spread) is None:
-                    scores[rows, column] = groups[name].to_numpy()[rows]
-                    continue
-                sizes = np.log(groups["members"].to_numpy()[rows]), np.log(centres.index)
-                spread = np.maximum(np.interp(*sizes, self.spreads[push][name]), least)
-                scores[rows, column] = (
-                    groups[name].to_numpy()[rows] - np.interp(*sizes, centres[name])
-                ) / spread
+                values = groups[name].to_numpy()[rows]
+                if least := EVIDENCE[name].least_spread:
+                    sizes = np.log(groups["members"].to_numpy()[rows]), np.log(centres.index)
+                    spread = np.maximum(np.interp(*sizes, self.spreads[push][name]), least) * self.doubt
+                    values = (values - np.interp(*sizes, centres[name])) / spread
+                scores[rows, column] = values
         return pd.DataFrame(scores, groups.index, NAMES)
 
 

@@ -47,22 +47,8 @@ def find_members(
     item's quality. Each rating counts by its author and its cell in the `OpinionModel`. The `group` as a
     whole counts by how many honest members its shared taste, and its period, allow for."""
     push, opinions, usual = bool(group["push"]), baseline.opinions, peers.centres[group["push"]].fillna(0)
-    extreme = facing(audience.levels, push) >= HIGH
-    during = within(audience.times, group["start"], group["end"])
-    lengths = accounts.lengths[audience.users]
-    modal = np.bincount(lengths[extreme & during]).argmax()
-    alike = np.sum(accounts.lengths == modal) - np.sum(lengths == modal) + 2
-    modal_share = min(alike * max(1 / len(accounts), modal / accounts.lengths.sum()), 0.99)
-    traits = pd.DataFrame(
-        {
-            "cell": opinions.cells(audience, accounts) if opinions else 0,
-            "deviate": np.round(4 * accounts.deviates[audience.users].clip(-2.5, 6)) / 4,
-            "newcomers": is_new(audience, accounts),
-            "sessions": in_session(audience),
-            "during": during,
-            "modal": (lengths == modal) & (modal_share < COMMON_LENGTH),
-        }
-    )
+    traits, modal_share = _traits(audience, group, accounts, baseline)
+    extreme, during = facing(audience.levels, push) >= HIGH, traits["during"].to_numpy()
     # Ratings with the same traits are worked out once.
     kinds = traits.groupby(list(traits), sort=False).ngroup().to_numpy()
     kind_traits, counts = traits.drop_duplicates(), np.bincount(kinds)
@@ -75,15 +61,14 @@ def find_members(
     either = theirs + (1 - shares) * honest
     genuine = 1 - theirs / either
 
-    log_likelihood = np.log(either) @ counts * np.sqrt(tempered(len(kinds))) + (
-        opinions.log_prior if opinions else 0
-    )
-    if not opinions:  # the item's own clicks are as many as some item's of the log
+    log_posterior = np.log(either) @ counts * np.sqrt(tempered(len(kinds)))
+    if opinions:
+        log_posterior += opinions.log_prior
+    else:  # the item's own clicks are as many as some item's of the log
         merits = baseline.standing.merits
-        log_likelihood += np.log1p(len(merits) - np.searchsorted(merits, genuine @ counts))
-    posterior = softmax(
-        log_likelihood + _log_honest(genuine @ np.bincount(kinds, extreme & during), group, usual)
-    )
+        log_posterior += np.log1p(len(merits) - np.searchsorted(merits, genuine @ counts))
+    log_posterior += _log_honest(genuine @ np.bincount(kinds, extreme & during), group, usual)
+    posterior = softmax(log_posterior)
     probabilities = (1 - np.tensordot(posterior, genuine, posterior.ndim))[kinds] * extreme
     rows = np.argsort(-probabilities, kind="stable")[: round(probabilities.sum())]
 
@@ -98,6 +83,25 @@ def find_members(
         levels = audience.levels.sum() - np.cumsum(audience.levels[rows]) + side * TOLERANCE
         excess = side * standing.merit(raters, levels) >= np.where(singled_out, likely, harmless)
     return Membership(audience.users[rows], probabilities[rows], traits["newcomers"].to_numpy()[rows], excess)
+
+
+def _traits(
+    audience: Audiences, group: pd.Series, accounts: Accounts, baseline: Baseline
+) -> tuple[pd.DataFrame, float]:
+    """A row per rating, and the share of other raters who have the modal length of the group's accounts."""
+    during, lengths = within(audience.times, group["start"], group["end"]), accounts.lengths[audience.users]
+    modal = np.bincount(lengths[during & (facing(audience.levels, group["push"]) >= HIGH)]).argmax()
+    alike = np.sum(accounts.lengths == modal) - np.sum(lengths == modal) + 2
+    modal_share = min(alike * max(1 / len(accounts), modal / accounts.lengths.sum()), 0.99)
+    traits = {
+        "cell": baseline.opinions.cells(audience, accounts) if baseline.opinions else 0,
+        "deviate": np.round(4 * accounts.deviates[audience.users].clip(-2.5, 6)) / 4,
+        "newcomers": is_new(audience, accounts),
+        "sessions": in_session(audience),
+        "during": during,
+        "modal": (lengths == modal) & (modal_share < COMMON_LENGTH),
+    }
+    return pd.DataFrame(traits), modal_share
 
 
 def _author_ratios(

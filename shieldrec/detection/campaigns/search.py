@@ -90,10 +90,9 @@ def _without(log: Log, seen: Assessment, users: np.ndarray) -> Assessment:
 def _examine(log: Log, seen: Assessment, groups: pd.DataFrame, threshold: float) -> Finding | None:
     """The finding in the `groups` of one item and direction. None where the log cannot tell them from honest
     raters, or nothing of them may be removed."""
-    suspect = groups[groups["logit"] > SUSPECT].sort_values("start")
-    scorer, group, clicks = seen.group_scorer, suspect.iloc[-1], log.scale is None
-    item, push = group["item"], group["push"]
-    audience = log.audiences(np.array([item]))
+    scorer, clicks = seen.group_scorer, log.scale is None
+    group = groups[groups["logit"] > SUSPECT].sort_values("start").iloc[-1]  # of a period, if one is suspect
+    audience = log.audiences(np.array([group["item"]]))
     audience = audience.where(seen.accounts.present[audience.users])
     membership = find_members(audience, group, seen.accounts, scorer.baseline, scorer.peers)
     if len(users := membership.users) < FEWEST:
@@ -101,36 +100,48 @@ def _examine(log: Log, seen: Assessment, groups: pd.DataFrame, threshold: float)
     members = log.take(users)
     ratings, listed = votes(members, users), common_list(members, seen.statistics, len(log.keys))
     shared = shared_items(ratings, seen.statistics, scorer.baseline.standing)
-    gainers, own = shared.loc[shared["gain"] > LEAST_GAIN, "item"], np.zeros(len(users))
-    # Accounts that a burst explains better may be paid ones. And a click is no opinion: accounts that merely
-    # click the same items are fakes only if one of those gains.
-    least = max(
-        threshold + HOLD_OUT_BIAS * (seen.counted[users].mean() < 0.5),
-        groups["sudden ratings"].max() - CAMPAIGN,
-    )
-    if groups["fake accounts"].max() > least and (len(gainers) or not clicks):
-        suspect_items = seen.groups.loc[seen.groups["logit"] > SUSPECT, "item"]
-        own = _deviates_without(log, seen, users, members, np.append(gainers, suspect_items))
-    opinions = np.nan_to_num(scorer.peers.z_scores(groups)["opinions"].max())
-    fake = bool(np.median(own) + np.clip(opinions, 0, 4) / 5 > FAKE_DEVIATE)
+    fake, profiled = _judge_profiles(log, seen, groups, users, members, shared, threshold)
     flagging = fake and not len(listed)
-    targets = (
-        targets_among(shared) if flagging else shared[(shared["item"] == item) & (shared["push"] == push)]
-    )
 
     # Complaints by established accounts may be about a broken product.
-    excess = users[membership.excess & (push | flagging | membership.new)]
+    excess = users[membership.excess & (group["push"] | flagging | membership.new)]
+    targets = shared[(shared["item"] == group["item"]) & (shared["push"] == group["push"])]
     usual_gain = shared.loc[shared["item"].isin(listed), "gain"].median() if clicks and len(listed) else 0
-    if not flagging and (
-        len(excess) < FEWEST or targets["gain"].sum() < max(LEAST_GAIN, STANDS_OUT * usual_gain)
-    ):
+    if flagging:
+        targets = targets_among(shared)
+    elif len(excess) < FEWEST or targets["gain"].sum() < max(LEAST_GAIN, STANDS_OUT * usual_gain):
         return None
     ratings = targets[["item", "push"]].merge(ratings)
-    ratings["excess"] = (ratings["item"] != item) | ratings["user"].isin(excess)
+    ratings["excess"] = (ratings["item"] != group["item"]) | ratings["user"].isin(excess)
+    flaggable, logit = flagging & profiled & membership.excess, groups["logit"].max()
+    return Finding(users, membership.probabilities, fake, flaggable, ratings, logit, group["item"])
+
+
+def _judge_profiles(
+    log: Log,
+    seen: Assessment,
+    groups: pd.DataFrame,
+    users: np.ndarray,
+    members: Timelines,
+    shared: pd.DataFrame,
+    threshold: float,
+) -> tuple[bool, np.ndarray]:
+    """Whether the accounts were made for the campaign, and which of them bear that out by their own profile.
+
+    Accounts that a burst explains better may be paid ones. And a click is no opinion: accounts that merely
+    click the same items are fakes only if one of those gains.
+    """
+    gainers = shared.loc[shared["gain"] > LEAST_GAIN, "item"]
+    threshold += HOLD_OUT_BIAS * (seen.counted[users].mean() < 0.5)
+    threshold = max(threshold, groups["sudden ratings"].max() - CAMPAIGN)
+    if groups["fake accounts"].max() <= threshold or (log.scale is None and not len(gainers)):
+        return False, np.zeros(len(users), bool)
+    suspect_items = np.append(gainers, seen.groups.loc[seen.groups["logit"] > SUSPECT, "item"])
+    own = _deviates_without(log, seen, users, members, suspect_items)
+    opinions = np.nan_to_num(seen.group_scorer.peers.z_scores(groups)["opinions"].max()).clip(0, 4)
     shift = min(float(np.median(own)), 2.5)
     own_logits = np.log(MOST_PRIOR_ODDS) + shift * own - shift**2 / 2
-    flaggable = flagging & membership.excess & (expit(own_logits) > CERTAIN)
-    return Finding(users, membership.probabilities, fake, flaggable, ratings, groups["logit"].max(), item)
+    return bool(np.median(own) + opinions / 5 > FAKE_DEVIATE), expit(own_logits) > CERTAIN
 
 
 def _deviates_without(
