@@ -23,7 +23,6 @@ SHOWN = {
     "copy of another user": "logit of being a copy",
     "fit of items to its taste": "mean of fit to the user's taste",
     "popularity of its items": "mean of item popularity",
-    "number of ratings": "length",
 }
 
 
@@ -42,6 +41,7 @@ def as_verdict(
     evidence = {
         "likeness to simulated fakes": accounts.logits[rows],
         "likeness to paid reviewers": accounts.paid[rows],
+        "number of ratings": accounts.lengths[rows],
     }
     evidence |= {name: accounts.features[rows, KEPT.index(feature)] for name, feature in SHOWN.items()}
     return Verdict(
@@ -104,13 +104,12 @@ def _users(
     flagged, scores = decision.flagged | (alike & ~side.trusted) | side.condemned, unflagged_scores(logits)
     scores = np.where(flagged, 0.5 + 0.45 * decision.probabilities + 0.1 * scores, scores)
 
-    reasons = np.where(flagged, "It behaves as the labelled fakes do, and rates the same items.", "").astype(
-        object
-    )
+    reasons = np.full(len(flagged), "", object)
+    reasons[flagged] = "It behaves as the labelled fakes do, and rates the same items."
     reasons[side.condemned] = "It is labelled fake."
     for target in targets.drop_duplicates("campaign").itertuples():
         members = decision.campaigns == target.campaign
-        aim = f"{'push' if target.push else 'bury'} item {log.item_ids[target.item]}"
+        aim = f"{target.direction} item {log.item_ids[target.item]}"
         reasons[members & ~flagged] = f"The account stays, and loses only its part in a campaign to {aim}."
         reasons[members & decision.flagged] = (
             f"One of {target.accounts:,} accounts that acted together to {aim}."
