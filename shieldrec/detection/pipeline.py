@@ -61,7 +61,7 @@ def detect(
                 first = rounds[0].seen.account_scorer.reference if rounds else None
                 reference = sample_reference(log, counted, first, seed)
                 account_scorer = train_scorer(log, reference, statistics, without, seed)
-            accounts = score_accounts(log, account_scorer, counted, ~side.trusted)
+            accounts = score_accounts(log, account_scorer, counted, side)
 
         # 2. Measure each audience: its accounts, taste, opinions and bursts, and the CNN on its timeline.
         tastes = None if "deepwalk" in without else account_scorer.reference.tastes

@@ -99,7 +99,7 @@ def _users(
     settings: Settings,
 ) -> pd.DataFrame:
     """In the log's own order. Flagged users score above a half, and all others below it."""
-    logits = seen.accounts.own_logits() + side.outside + 3 * ~seen.counted + 5 * decision.probabilities
+    logits = seen.accounts.own_logits() + 3 * ~seen.counted + 5 * decision.probabilities
     logits, alike = learn_labels(log, seen.accounts, side, logits, settings)
     flagged, scores = decision.flagged | (alike & ~side.trusted) | side.condemned, unflagged_scores(logits)
     scores = np.where(flagged, 0.5 + 0.45 * decision.probabilities + 0.1 * scores, scores)

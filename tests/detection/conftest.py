@@ -45,6 +45,7 @@ def accounts_of():
             generosity=zeros,
             joined=zeros,
             deviates=zeros,
+            outside=zeros,
             present=np.ones(count, bool),
         )
 

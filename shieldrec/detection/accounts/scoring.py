@@ -12,6 +12,7 @@ from shieldrec.detection.accounts.classifier import Classifier
 from shieldrec.detection.accounts.reference import FEATURES, Reference
 from shieldrec.detection.accounts.table import KEPT, Accounts
 from shieldrec.detection.log import Log
+from shieldrec.detection.side_information import SideInformation
 from shieldrec.signals.item_statistics import ItemStatistics
 from shieldrec.signals.paid_reviews import paid_likeness
 from shieldrec.signals.timelines import Timelines
@@ -48,6 +49,7 @@ class AccountScorer:
             generosity=2 * features[:, GENEROSITY] - 1,
             joined=np.fmin.reduceat(timelines.times, timelines.starts[:-1]),
             deviates=np.zeros(len(keys), np.float32),
+            outside=np.zeros(len(keys), np.float32),
             present=np.ones(len(keys), bool),
         )
 
@@ -58,10 +60,13 @@ class AccountScorer:
         return standard, self.classifier.contributions(standard, keys)
 
 
-def score_accounts(log: Log, scorer: AccountScorer, counted: np.ndarray, present: np.ndarray) -> Accounts:
-    """Every account, with its deviate among the `counted` ones."""
-    accounts = Accounts.gather(log.map_users(scorer), len(counted))
-    return replace(accounts, deviates=deviates(accounts.logits, accounts, counted), present=present)
+def score_accounts(log: Log, scorer: AccountScorer, counted: np.ndarray, side: SideInformation) -> Accounts:
+    """Every account, with its deviate among the `counted` ones. Outside scores take part in that rank, so
+    worthless ones blur it and accuse nobody."""
+    accounts = replace(
+        Accounts.gather(log.map_users(scorer), len(counted)), outside=side.outside, present=~side.trusted
+    )
+    return replace(accounts, deviates=deviates(accounts.logits + side.outside, accounts, counted))
 
 
 def deviates(logits: np.ndarray, accounts: Accounts, counted: np.ndarray) -> np.ndarray:
@@ -71,7 +76,10 @@ def deviates(logits: np.ndarray, accounts: Accounts, counted: np.ndarray) -> np.
     An honest audience favours busy users, and stolen accounts need not. So the rank is the lower of that
     among the users and that among their ratings.
     """
-    usual, lengths = accounts.logits[counted][:MOST_RANKED], accounts.lengths[counted][:MOST_RANKED]
+    usual, lengths = (
+        (accounts.logits + accounts.outside)[counted][:MOST_RANKED],
+        accounts.lengths[counted][:MOST_RANKED],
+    )
     weightings = np.ones(len(usual)), lengths.clip(max=np.quantile(lengths, 0.95))
     quantiles = np.max(
         [np.quantile(usual, ndtr(DEVIATES), weights=w, method="inverted_cdf") for w in weightings], axis=0

@@ -28,8 +28,9 @@ class Accounts:
     `logits` is its likeness to a simulated profile, `deviates` the same among ordinary users, and `paid` its
     likeness to a paid reviewer. `features` holds those `KEPT`, standardised. `positions` is its place in the
     DeepWalk space, and `nodes` its row in the user graph, or -1. `rarest` holds its ten least rated items,
-    and -1 where it has fewer. `generosity` is its mean level above the items' means, and `joined` the time
-    of its first rating. Audiences count only the accounts that are `present`.
+    and -1 where it has fewer. `generosity` is its mean level above the items' means, and `joined` the time of
+    its first rating. `outside` is the caller's score, as a deviate. Audiences count only the accounts that
+    are `present`.
     """
 
     logits: np.ndarray
@@ -42,6 +43,7 @@ class Accounts:
     generosity: np.ndarray
     joined: np.ndarray
     deviates: np.ndarray
+    outside: np.ndarray
     present: np.ndarray
 
     @classmethod
@@ -64,7 +66,7 @@ class Accounts:
         """From each account alone: it resembles a simulated fake, or a paid reviewer. Both are held low,
         since neither convicts without a campaign. The first says more of long profiles."""
         long = self.lengths / (self.lengths + 20)
-        return np.logaddexp(long * self.logits, 10 * self.paid) - 7
+        return np.logaddexp(long * self.logits, 10 * self.paid) + self.outside - 7
 
     def __len__(self) -> int:
         return len(self.logits)

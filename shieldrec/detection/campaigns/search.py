@@ -156,5 +156,5 @@ def _deviates_without(
         starts = np.append(0, np.cumsum(lengths[judged]))
         profiles = Timelines(starts, members.items[rest], members.levels[rest], members.times[rest])
         logits = seen.account_scorer(profiles, log.keys[users[judged]]).logits
-        found[judged] = deviates(logits, seen.accounts, seen.counted)
+        found[judged] = deviates(logits + seen.accounts.outside[users[judged]], seen.accounts, seen.counted)
     return found

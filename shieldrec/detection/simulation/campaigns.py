@@ -11,7 +11,7 @@ from shieldrec.detection.audiences.table import Audiences
 from shieldrec.signals.item_statistics import DAY, HIGH
 from shieldrec.signals.timelines import Timelines
 
-SIZES = (8, 80)
+SMALLEST, LARGEST = 8, 80
 # A burst by real accounts, a burst by new ones, or ratings slipped into real accounts' own sessions.
 REAL, NEW, SLIPPED = range(3)
 KIND_SHARES = (0.45, 0.25, 0.3)
@@ -23,7 +23,9 @@ def simulate_campaigns(
     """`hosts` with a push in each; the accounts that its rows now name; and each push's start and end.
     The real accounts are drawn from `users`, whose timelines are `sample`."""
     count, unit = len(hosts), DAY if clock.tick == DAY else 1
-    owners = np.repeat(np.arange(count), np.exp(rng.uniform(*np.log(SIZES), count)).astype(int))
+    owners = np.repeat(
+        np.arange(count), np.exp(rng.uniform(np.log(SMALLEST), np.log(LARGEST), count)).astype(int)
+    )
     kinds = rng.choice(3, count, p=KIND_SHARES)
     new, slipped = kinds[owners] == NEW, kinds[owners] == SLIPPED
 
