@@ -46,7 +46,7 @@ def detect(
     suspects = Suspects(random_fillers)
     if fitted:
         users, items = random_fillers | np.isin(log.keys, fitted.held_out), fitted.suspected_items
-        suspects = Suspects(users, items, tuple(items), tuple(items))
+        suspects = Suspects(users, items, tuple(items))
     rounds: list[Round] = []
 
     while True:

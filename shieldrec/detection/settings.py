@@ -20,17 +20,19 @@ SUSPECT, CAMPAIGN = 0.0, 3.0
 # A group is also held out for a burst of this z-score, or for the greatest distance from its peers if that
 # is this far and it has this share of the users. A model that has learned an attack as genuine misses it.
 SUSPECT_BURST, SUSPECT_DISTANCE, SUSPECT_SHARE = 2.5, 5.5, 0.015
-HOLD_OUT_BIAS = 1.5  # what being held out adds to the logit of honest accounts
+HOLD_OUT_BIAS = 2.5  # what being held out adds to the logit of honest accounts
 ROUNDS = 3
 MOST_HELD_OUT = 0.45  # of the users
 LEAST_GAIN = 0.4  # in an item's standing, for single ratings to be dropped
 # Dropped ratings leave an item's merit at the first `CAUTION` quantile of its honest one, give or take
 # `TOLERANCE` in its sum of levels. Those whose author is not `SINGLED_OUT` by that likelihood ratio stop
-# sooner: at the second quantile, or once the item is down to the `HARMLESS` quantile of all items.
-CAUTION, TOLERANCE, SINGLED_OUT, HARMLESS = (0.9, 0.995), 0.35, 5, 0.88
-# An account is flagged only if the median deviate of its campaign, judged without the targets, and a fifth
-# of its `opinions` pass `FAKE_DEVIATE`, and its own probability of being part of it passes `CERTAIN`.
-FAKE_DEVIATE, CERTAIN = 1.85, 0.85
+# sooner: at the second quantile or, for an item with fewer honest raters than `ESTABLISHED` ones have, once
+# it is down to the `HARMLESS` quantile of all items.
+CAUTION, TOLERANCE, SINGLED_OUT, HARMLESS, ESTABLISHED = (0.9, 0.995), 0.35, 5, 0.88, (12, 24)
+# Accounts are fakes if their median deviate, judged without the targets, passes `FAKE_DEVIATE`, with
+# `SUPPORT` for each unit of evidence that owes nothing to holding them out. One of them is flagged if its
+# probability passes `CERTAIN`.
+FAKE_DEVIATE, SUPPORT, CERTAIN = 2.15, 1 / 6, 0.85
 MOST_PRIOR_ODDS = 15  # that an account's group may lend it: the rest must come from its own profile
 
 

@@ -37,13 +37,11 @@ ONE_SIDED = ["opinions", "oddness", "uniformity", "equal-lengths", "account-scor
 @dataclass(frozen=True, eq=False)
 class Suspects:
     """A mask of the `users` who may be fakes, and the codes of the `items` that may be under attack. `tried`
-    are the items whose raters have been held out once, and `found` those with a finding that owes nothing to
-    that."""
+    are the items whose raters have been held out once."""
 
     users: np.ndarray
     items: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
     tried: tuple[int, ...] = ()
-    found: tuple[int, ...] = ()
 
     def revised(
         self, log: Log, seen: Assessment, findings: list[Finding], random_fillers: np.ndarray, last: bool
@@ -56,16 +54,17 @@ class Suspects:
         """
         held, tried = random_fillers.copy(), list(self.tried)
         for finding in findings:
-            is_confirmed = finding.fake or finding.item in self.found
-            held[finding.users] |= is_confirmed and self.users[finding.users].mean() > 0.5
+            # A campaign may be found on its camouflage, but then it is much of those held out.
+            among = self.users[finding.users].sum()
+            is_held = finding.item in tried or among > max(len(finding.users) / 2, self.users.sum() / 3)
+            held[finding.users] |= finding.fake and is_held
         # What a round sees while innocent users are held out is no ground for suspecting others.
         if np.sum(self.users & ~held) > max(FEWEST, self.users.sum() / 2):
             return replace(self, users=held)
 
-        findings = [finding for finding in findings if finding.item >= 0]
         for finding in findings:
             held[finding.users] |= finding.fake
-            tried += [finding.item] * finding.fake
+        tried += [finding.item for finding in findings if finding.fake and finding.item >= 0]
         groups, z = seen.groups, seen.group_scorer.peers.z_scores(seen.groups)
         for group in self._untried(groups, z, len(held))[: 0 if last else MOST_GROUPS].itertuples():
             table = log.audiences(np.array([group.item]))
@@ -79,7 +78,7 @@ class Suspects:
         bursting = (z["burst"] > SUSPECT_BURST) & (groups["gain"] > LEAST_GAIN)
         items = groups.loc[bursting | (groups["logit"] > SUSPECT), "item"].unique()[:MOST_GROUPS]
         items = np.unique([*self.items, *items, *tried]).astype(int)
-        return Suspects(held, items, tuple(tried), (*self.found, *(finding.item for finding in findings)))
+        return Suspects(held, items, tuple(tried))
 
     def _untried(self, groups: pd.DataFrame, z: pd.DataFrame, users: int) -> pd.DataFrame:
         """The groups that seem to be of fake accounts; and in the first round the likeliest, and the large

@@ -13,7 +13,7 @@ from shieldrec.detection.audiences.features import Baseline, in_session, is_new
 from shieldrec.detection.audiences.groups import facing, tempered, within
 from shieldrec.detection.audiences.peers import Peers
 from shieldrec.detection.audiences.table import Audiences
-from shieldrec.detection.settings import CAUTION, HARMLESS, SINGLED_OUT, TOLERANCE
+from shieldrec.detection.settings import CAUTION, ESTABLISHED, HARMLESS, SINGLED_OUT, TOLERANCE
 from shieldrec.signals.item_statistics import HIGH
 
 # The grid: the campaign's share of the ratings, the shift of its accounts' deviates, and its own coherence
@@ -77,11 +77,12 @@ def find_members(
         standing, side = baseline.standing, 1 if push else -1
         merits = side * standing.merit(genuine @ counts, genuine @ np.bincount(kinds, audience.levels))
         likely, possible = np.quantile(merits, CAUTION, weights=posterior, method="inverted_cdf")
-        harmless = np.clip(np.quantile(side * standing.merits, HARMLESS), likely, possible)
+        doubtful = np.clip(np.quantile(side * standing.merits, HARMLESS), likely, possible)
+        doubtful += (possible - doubtful) * np.interp(len(kinds) - len(rows), ESTABLISHED, (0, 1))
         singled_out = (posterior.sum(axis=(0, 2, 3)) @ authors)[kinds[rows]] > SINGLED_OUT
         raters = len(kinds) - 1 - np.arange(len(rows))
-        levels = audience.levels.sum() - np.cumsum(audience.levels[rows]) + side * TOLERANCE
-        excess = side * standing.merit(raters, levels) >= np.where(singled_out, likely, harmless)
+        levels = audience.levels.sum() - np.cumsum(audience.levels[rows]) + side * TOLERANCE * singled_out
+        excess = side * standing.merit(raters, levels) >= np.where(singled_out, likely, doubtful) - 1e-4
     return Membership(audience.users[rows], probabilities[rows], traits["newcomers"].to_numpy()[rows], excess)
 
 

@@ -21,6 +21,7 @@ from shieldrec.detection.settings import (
     HOLD_OUT_BIAS,
     LEAST_GAIN,
     MOST_PRIOR_ODDS,
+    SUPPORT,
     SUSPECT,
 )
 from shieldrec.signals.timelines import Timelines
@@ -65,7 +66,9 @@ def find_campaigns(
             findings.append(finding)
             seen = _without(log, seen, finding.users) if finding.flaggable.any() else seen
 
-    users = np.flatnonzero(random_fillers & seen.accounts.present & (seen.accounts.deviates > FAKE_DEVIATE))
+    users = np.flatnonzero(
+        random_fillers & seen.accounts.present & (seen.accounts.deviates > FAKE_DEVIATE - CAMPAIGN * SUPPORT)
+    )
     if len(users) >= FEWEST and np.isfinite(threshold):
         ratings = votes(log.take(users), users)
         targets = targets_among(shared_items(ratings, seen.statistics, seen.group_scorer.baseline.standing))
@@ -102,6 +105,8 @@ def _examine(log: Log, seen: Assessment, groups: pd.DataFrame, threshold: float)
     shared = shared_items(ratings, seen.statistics, scorer.baseline.standing)
     fake, profiled = _judge_profiles(log, seen, groups, users, members, shared, threshold)
     flagging = fake and not len(listed)
+    if not (fake or clicks or groups[["stolen accounts", "sudden ratings"]].max(axis=None) > SUSPECT):
+        return None  # odd accounts, but real ones, who rated as anybody might
 
     # Complaints by established accounts may be about a broken product.
     excess = users[membership.excess & (group["push"] | flagging | membership.new)]
@@ -132,16 +137,18 @@ def _judge_profiles(
     click the same items are fakes only if one of those gains.
     """
     gainers = shared.loc[shared["gain"] > LEAST_GAIN, "item"]
-    threshold += HOLD_OUT_BIAS * (seen.counted[users].mean() < 0.5)
-    threshold = max(threshold, groups["sudden ratings"].max() - CAMPAIGN)
-    if groups["fake accounts"].max() <= threshold or (log.scale is None and not len(gainers)):
+    logit, is_held = groups["fake accounts"].max(), seen.counted[users].mean() < 0.5
+    threshold = max(threshold + HOLD_OUT_BIAS * is_held, groups["sudden ratings"].max() - CAMPAIGN)
+    if logit <= threshold or (log.scale is None and not len(gainers)):
         return False, np.zeros(len(users), bool)
     suspect_items = np.append(gainers, seen.groups.loc[seen.groups["logit"] > SUSPECT, "item"])
     own = _deviates_without(log, seen, users, members, suspect_items)
-    opinions = np.nan_to_num(seen.group_scorer.peers.z_scores(groups)["opinions"].max()).clip(0, 4)
+    opinions = np.nan_to_num(seen.group_scorer.peers.z_scores(groups)["opinions"].max())
+    margin = 0 if is_held else logit - threshold - 2 * CAMPAIGN
+    support = np.clip([opinions, groups["stolen accounts"].max(), margin], 0, CAMPAIGN).sum() * SUPPORT
     shift = min(float(np.median(own)), 2.5)
     own_logits = np.log(MOST_PRIOR_ODDS) + shift * own - shift**2 / 2
-    return bool(np.median(own) + opinions / 5 > FAKE_DEVIATE), expit(own_logits) > CERTAIN
+    return bool(np.median(own) + support > FAKE_DEVIATE), expit(own_logits) > CERTAIN
 
 
 def _deviates_without(

@@ -54,5 +54,6 @@ def common_list(members: Timelines, statistics: ItemStatistics, users: int) -> n
         1 / users, members.lengths.mean() / statistics.sums[:, COUNT].sum()
     )
     listed = raters >= np.maximum(FEWEST_LISTED, len(members) * np.maximum(LISTED, LIFT * usual))
-    is_list = listed.sum() >= FEWEST_LISTED and raters[listed].sum() >= LIST_SHARE * raters.sum()
+    shares = np.bincount(members.owners, np.isin(members.items, items[listed])) / members.lengths
+    is_list = listed.sum() >= FEWEST_LISTED and np.median(shares) >= LIST_SHARE
     return items[listed & is_list]
