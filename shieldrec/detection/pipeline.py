@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import dropwhile
 from typing import NamedTuple
 
 import numpy as np
@@ -84,7 +85,7 @@ def detect(
             break
 
     # 5. Flag accounts, drop ratings, and queue what is left.
-    held, seen, findings, unexplained = final or rounds[-1]
+    held, seen, findings, unexplained = _mildest(rounds, final or rounds[-1])
     decision = decide(findings, len(log.keys), settings.false_alarms)
     network = seen.group_scorer.baseline.network
     model = Model(
@@ -97,6 +98,14 @@ def detect(
         log.scale,
     )
     return as_verdict(log, seen, unexplained, decision, side, settings), model
+
+
+def _mildest(rounds: list[Round], final: Round) -> Round:
+    """Rounds from `final` on repeat each other. If they disagree on whether the accounts that they find are
+    fakes, the doubt goes to the accounts."""
+    cycle = dropwhile(lambda done: done is not final, rounds)
+    mild = (done for done in cycle if done.findings and not any(found.fake for found in done.findings))
+    return next(mild, final) if final.findings else final
 
 
 def _require_enough(log: Log) -> None:

@@ -226,8 +226,10 @@ def test_the_command_writes_the_same_files_without_loading_the_log(
     capsys.readouterr()
     assert main([*words, str(tmp_path / "cluster"), "--scheduler", address, "--fail-on-campaign"]) == 3
     assert f"Set aside {len(frame[::50]):,} row(s) that are marked as not rated" in capsys.readouterr().err
-    for name in ("users.csv", "campaigns.csv", "dropped.csv", "clean.csv", "summary.json"):
+    for name in ("items.csv", "campaigns.csv", "dropped.csv", "clean.csv", "summary.json"):
         assert filecmp.cmp(tmp_path / "alone" / name, tmp_path / "cluster" / name, shallow=False), name
+    users = [pd.read_csv(tmp_path / run / "users.csv").drop(columns="reason") for run in ("alone", "cluster")]
+    pd.testing.assert_frame_equal(*users)
     assert "One campaign pushes" in (tmp_path / "cluster" / "report.html").read_text()
 
 

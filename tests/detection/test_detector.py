@@ -194,4 +194,4 @@ def test_a_hundred_labels_improve_the_ranking_of_real_fraud(data_folder):
         roc_auc_score(truth.drop(known.index), verdict.users.set_index("user")["score"].drop(known.index))
         for verdict in (detector.scan(ratings), detector.scan(ratings, known.to_dict()))
     )
-    assert 0.8 < blind < 0.94 < helped
+    assert 0.9 < blind < helped

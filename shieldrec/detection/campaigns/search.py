@@ -94,7 +94,9 @@ def _examine(log: Log, seen: Assessment, groups: pd.DataFrame, threshold: float)
     """The finding in the `groups` of one item and direction. None where the log cannot tell them from honest
     raters, or nothing of them may be removed."""
     scorer, clicks = seen.group_scorer, log.scale is None
-    group = groups[groups["logit"] > SUSPECT].sort_values("start").iloc[-1]  # of a period, if one is suspect
+    # A period says most about who took part, unless it is only a weak slice of a longer campaign.
+    covers = groups["members"] >= groups["members"].max() / 2
+    group = groups[groups["logit"] > np.where(covers, SUSPECT, threshold)].sort_values("start").iloc[-1]
     audience = log.audiences(np.array([group["item"]]))
     audience = audience.where(seen.accounts.present[audience.users])
     membership = find_members(audience, group, seen.accounts, scorer.baseline, scorer.peers)
