@@ -26,6 +26,9 @@ class Ratings:
     `values` is float64, or None for bare interactions. `times` is float64 seconds since 1970 (NaN where
     a row has none), or None. `scale` is None for implicit data, whose values, if any, are counts.
     `notes` says what was read and what was set aside.
+
+    In a log of events, `values` are the sums of each pair's weights, and `events` (uint8) holds the bits of
+    `shieldrec.events`. `stars` are its reviews' ratings on `star_scale`, NaN for a pair without one.
     """
 
     users: np.ndarray
@@ -36,6 +39,9 @@ class Ratings:
     item_ids: pd.Index
     scale: Scale | None
     notes: tuple[str, ...] = field(default=())
+    events: np.ndarray | None = field(default=None, kw_only=True)
+    stars: np.ndarray | None = field(default=None, kw_only=True)
+    star_scale: Scale | None = field(default=None, kw_only=True)
 
     @classmethod
     def from_frame(cls, frame: Any, **meaning: Unpack[Meaning]) -> Ratings:
@@ -79,6 +85,12 @@ class Ratings:
     def n_items(self) -> int:
         return len(self.item_ids)
 
+    @property
+    def arrays(self) -> dict[str, Any]:
+        """Those of the optional arrays with an entry for each row that this log has, by name."""
+        names = ("values", "times", "events", "stars")
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+
     def take(self, rows: np.ndarray) -> Ratings:
         """The rows that a mask or an index array selects. Ids left without a rating are forgotten."""
         users, kept_users = pd.factorize(self.users[rows])
@@ -87,11 +99,17 @@ class Ratings:
             self,
             users=users.astype(np.int32),
             items=items.astype(np.int32),
-            values=None if self.values is None else self.values[rows],
-            times=None if self.times is None else self.times[rows],
             user_ids=self.user_ids[kept_users],
             item_ids=self.item_ids[kept_items],
+            **{name: column[rows] for name, column in self.arrays.items()},
         )
+
+    def reviews(self) -> Ratings | None:
+        """The pairs of a log of events that have stars, as a log of ratings. None if there are none."""
+        if self.stars is None or np.isnan(self.stars).all():
+            return None
+        rated = replace(self, values=self.stars, scale=self.star_scale, stars=None, star_scale=None)
+        return rated.take(~np.isnan(self.stars))
 
     def to_frame(self) -> pd.DataFrame:
         """The columns `user`, `item` and, where there are any, `rating` and `timestamp` (seconds)."""

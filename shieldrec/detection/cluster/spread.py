@@ -88,9 +88,8 @@ def _read(cluster: Cluster, source: Source, options: Reading) -> Spread:
 
 
 def _send(cluster: Cluster, ratings: Ratings) -> Spread:
-    whole = Numbered(
-        *(getattr(ratings, field.name) for field in fields(Ratings)), rows=np.arange(len(ratings))
-    )
+    own = {field.name: getattr(ratings, field.name) for field in fields(Ratings)}
+    whole = Numbered(**own, rows=np.arange(len(ratings)))
     runs = np.array_split(whole.rows, len(whole) // SHARD_ROWS + 1)
     parts = [delayed(cluster.share(whole.take(rows))) for rows in runs]
     shards, censuses, _ = _shuffle(cluster, parts, len(whole))
