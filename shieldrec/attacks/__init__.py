@@ -8,6 +8,11 @@ A named kind (`KINDS` maps names to classes) gives `Fakes`, a `Ratings` of the i
     more = Hijack(accounts=20, nuke=True)(ratings, targets=["50"], seed=1, beside=[fakes])
     poisoned = inject(ratings, fakes, more)                           # genuine rows first
 
+Their rows in a table of accounts follow the attacker's budget:
+
+    fakes = Sampling(accounts=20, devices=3, aged=5)(ratings, seed=0)
+    accounts = inject_accounts(simulate_accounts(ratings), fakes)
+
 An honest event (`EVENTS`) is called in the same way. Its rows are `honest`, and nobody is guilty of them:
 
     rush = Release()(ratings, seed=0)
@@ -29,6 +34,7 @@ To attack one log many times, keep its statistics and stay below the ids:
     owner, items, values, times, hosts = attack.forge(knowledge, 25, target_codes, rng)
 """
 
+from shieldrec.attacks.accounts import inject_accounts, simulate_accounts
 from shieldrec.attacks.attack import Attack
 from shieldrec.attacks.event import Event
 from shieldrec.attacks.fakes import Fakes, inject
@@ -119,5 +125,7 @@ __all__ = [
     "Stolen",
     "Uniform",
     "inject",
+    "inject_accounts",
     "pick_targets",
+    "simulate_accounts",
 ]

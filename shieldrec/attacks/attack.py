@@ -12,6 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from shieldrec.attacks.assembly import STARS, assemble
+from shieldrec.attacks.budget import Budget
 from shieldrec.attacks.checks import check_count, check_number, check_share, check_size, look_up
 from shieldrec.attacks.fakes import Fakes
 from shieldrec.attacks.injection import Injection
@@ -38,6 +39,8 @@ class Attack(Injection):
     The disguises: `noise` on each rating and `user_shift` on each account are normal, with deviations in
     units of the log's own, and spare the targets. The targets' `stars` are "extreme", or "mixed" like those
     of the ten best items (for a nuke, the worst). A share `target_shift` of the accounts stop one step short.
+
+    `devices`, `aged` and `signup_days` are the `Budget`, which shows in `inject_accounts` alone.
     """
 
     size: float = 0.05
@@ -54,6 +57,9 @@ class Attack(Injection):
     items: ItemChoice = Uniform()
     values: RatingChoice = ItemNormal()
     selected: Selection | None = None
+    devices: int | None = None
+    aged: int = 0
+    signup_days: float | None = None
 
     usual_length: ClassVar[RealLength] = RealLength()
     learned: ClassVar[bool] = False
@@ -66,6 +72,7 @@ class Attack(Injection):
         check_number("noise", self.noise)
         check_number("user_shift", self.user_shift)
         timing_of(self.timing)
+        self._budget()
         look_up("stars", self.stars, STARS)
         if not (self.length in (None, "real") or isinstance(self.length, RealLength | Callable)):
             check_count('length, if not "real",', self.length)
@@ -106,7 +113,11 @@ class Attack(Injection):
 
     def _with_truth(self, fakes: Fakes, knowledge: Knowledge, targets: np.ndarray) -> Fakes:
         ids = tuple(knowledge.ratings.item_ids[self._required(knowledge, targets)].tolist())
-        return replace(fakes, targets=ids[: len(targets)], anchors=ids[len(targets) :], nuke=bool(self.nuke))
+        aimed, anchors = ids[: len(targets)], ids[len(targets) :]
+        return replace(fakes, targets=aimed, anchors=anchors, nuke=bool(self.nuke), budget=self._budget())
+
+    def _budget(self) -> Budget:
+        return Budget(self.devices, self.aged, self.signup_days)
 
     def _required(self, knowledge: Knowledge, targets: np.ndarray) -> np.ndarray:
         """The items in every profile: the targets, then the selected ones."""

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
+from shieldrec.attacks.budget import Budget
 from shieldrec.attacks.ids import new_ids
 from shieldrec.attacks.knowledge import Knowledge
 from shieldrec.attacks.plan import Forged
@@ -23,7 +24,7 @@ class Fakes(Ratings):
 
     `user_ids` are all the accounts that it uses. Those of an attack are `created`, or are real users who were
     `hijacked`. `targets` are the ids of the items pushed or, if `nuke`, nuked, and `anchors` those of the
-    selected items that every profile holds.
+    selected items that every profile holds. `budget` is for `inject_accounts`.
 
     An event is `honest`, so it has neither created nor hijacked accounts. Its `targets` are the items that it
     is about, and the log lacks its `newcomers` and `new_items`.
@@ -37,15 +38,20 @@ class Fakes(Ratings):
     honest: bool = False
     newcomers: tuple[Any, ...] = ()
     new_items: tuple[Any, ...] = ()
+    budget: Budget = Budget()  # noqa: RUF009 (it is frozen)
 
     @property
     def direction(self) -> str:
         return "nuke" if self.nuke else "push"
 
 
-def name_accounts(ratings: Ratings, forged: Forged, earlier: Sequence[Fakes], rng: Generator) -> Fakes:
-    """`forged` with ids in place of codes. The new ids avoid those of the `earlier` attacks too."""
+def name_accounts(
+    ratings: Ratings, forged: Forged, earlier: Sequence[Fakes], reserved: Any, rng: Generator
+) -> Fakes:
+    """`forged` with ids in place of codes. New ids avoid the `reserved` and the `earlier` attacks'."""
     new, taken, taken_items = forged.hosts < 0, ratings.user_ids, ratings.item_ids
+    if len(reserved):
+        taken = taken.append(pd.Index(reserved).dropna()).unique()
     for fakes in earlier:
         taken = taken.append(fakes.user_ids).unique()
         taken_items = taken_items.append(fakes.item_ids).unique()

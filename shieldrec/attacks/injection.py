@@ -38,11 +38,17 @@ class Injection(ABC):
         return pick_targets(knowledge, count, band, seed)
 
     def __call__(
-        self, ratings: Ratings | Knowledge, targets: Any = None, seed: int = 0, beside: Sequence[Fakes] = ()
+        self,
+        ratings: Ratings | Knowledge,
+        targets: Any = None,
+        seed: int = 0,
+        beside: Sequence[Fakes] = (),
+        reserved: Any = (),
     ) -> Fakes:
         """The ratings to inject, at `targets` (item ids; by default those of `aim`).
 
         `beside` lists what was made earlier for the same log, whose accounts this one must leave alone.
+        `reserved` lists user ids that are in use although the log lacks them, as in a table of accounts.
         """
         check_count("seed", seed)
         knowledge = Knowledge.of(ratings)
@@ -55,7 +61,7 @@ class Injection(ABC):
         pairs = np.sort(forged.owner * (forged.items.max() + 1) + forged.items)
         if (pairs[1:] == pairs[:-1]).any() or forged.items.min() < 0:
             raise InputError("The items part must give each account distinct items, outside plan.required.")
-        return self._with_truth(name_accounts(log, forged, beside, rng), knowledge, codes)
+        return self._with_truth(name_accounts(log, forged, beside, reserved, rng), knowledge, codes)
 
     @abstractmethod
     def forge(
