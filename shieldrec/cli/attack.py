@@ -6,6 +6,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from shieldrec.cli.command import add_command
 from shieldrec.cli.reading import add_reading_options, load_ratings
 from shieldrec.errors import InputError
 
@@ -31,13 +32,8 @@ examples:
 
 
 def add_parser(commands: Any) -> None:
-    parser = commands.add_parser(
-        "attack",
-        help="write a copy of a rating file with fake profiles, their labels and a manifest",
-        description=DESCRIPTION,
-        epilog=EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
+    summary = "write a copy of a rating file with fake profiles, their labels and a manifest"
+    parser = add_command(commands, "attack", run, summary, DESCRIPTION, EXAMPLES)
     add = parser.add_argument
     add("file", nargs="?", metavar="FILE", help="a rating file, or a MovieLens name such as ml-100k")
     add("--out", type=Path, default=Path("out/attack"), metavar="DIR", help="default: %(default)s")
@@ -46,7 +42,6 @@ def add_parser(commands: Any) -> None:
     _add_output_options(parser)
     _add_campaign_options(parser)
     add_reading_options(parser)
-    parser.set_defaults(run=run)
 
 
 def _add_output_options(parser: argparse.ArgumentParser) -> None:

@@ -10,6 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from shieldrec.cli.command import add_command
 from shieldrec.cli.reading import add_reading_options, load_ratings
 from shieldrec.errors import InputError
 
@@ -37,13 +38,8 @@ CHECKPOINT = ".unfinished"
 
 
 def add_parser(commands: Any) -> None:
-    parser = commands.add_parser(
-        "bench",
-        help="measure recommenders under attacks and defences",
-        description=DESCRIPTION,
-        epilog=EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
+    summary = "measure recommenders under attacks and defences"
+    parser = add_command(commands, "bench", run, summary, DESCRIPTION, EXAMPLES)
     add = parser.add_argument
     add("suite", metavar="SUITE")
     add(
@@ -59,7 +55,6 @@ def add_parser(commands: Any) -> None:
     add("--seed", type=int, default=0, metavar="N", help="the first seed; default: %(default)s")
     add("--out", type=Path, metavar="DIR", help="default: out/SUITE")
     add_reading_options(parser)
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:

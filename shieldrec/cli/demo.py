@@ -6,6 +6,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from shieldrec.cli.command import add_command
 from shieldrec.cli.reading import add_reading_options, load_ratings
 from shieldrec.errors import InputError
 
@@ -27,13 +28,8 @@ examples:
 
 
 def add_parser(commands: Any) -> None:
-    parser = commands.add_parser(
-        "demo",
-        help="attack a log and show what the shield does about it",
-        description=DESCRIPTION,
-        epilog=EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
+    summary = "attack a log and show what the shield does about it"
+    parser = add_command(commands, "demo", run, summary, DESCRIPTION, EXAMPLES)
     add = parser.add_argument
     add("--data", metavar="FILE", help="a rating file or a MovieLens name; default: a synthetic log")
     add("--size", type=float, default=0.05, metavar="SHARE", help="fakes per genuine user (%(default)s)")
@@ -42,7 +38,6 @@ def add_parser(commands: Any) -> None:
     add("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
     add("--out", type=Path, default=Path("out/demo"), metavar="DIR", help="default: %(default)s")
     add_reading_options(parser)
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -6,6 +6,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from shieldrec.cli.command import add_command
+
 if TYPE_CHECKING:
     from shieldrec.state.records import Record
 
@@ -23,13 +25,8 @@ examples:
 
 
 def add_parser(commands: Any) -> None:
-    parser = commands.add_parser(
-        "review",
-        help="list the campaigns and queued items in a state, and confirm or reject them",
-        description=DESCRIPTION,
-        epilog=EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
+    summary = "list the campaigns and queued items in a state, and confirm or reject them"
+    parser = add_command(commands, "review", run, summary, DESCRIPTION, EXAMPLES)
     parser.add_argument("state", type=Path, metavar="STATE", help="the folder given to scan as --state")
     for name, effect in (
         ("confirm", "its accounts and ratings stay removed"),
@@ -38,7 +35,6 @@ def add_parser(commands: Any) -> None:
         parser.add_argument(
             f"--{name}", action="append", default=[], metavar="ID", help=f"{effect}; may repeat"
         )
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
