@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-if TYPE_CHECKING:
-    from shieldrec.verdict import Verdict
+from shieldrec.verdict_tables import VerdictTables
 
 MOST_LINES = 10
 LONGEST_NAME = 120
@@ -71,7 +70,7 @@ def aims(targets: pd.DataFrame, titles: Titles | None = None) -> str:
     return " and ".join(parts)
 
 
-def headline(verdict: Verdict, titles: Titles | None = None) -> str:
+def headline(verdict: VerdictTables, titles: Titles | None = None) -> str:
     """The finding in one sentence."""
     campaigns, flagged = verdict.campaigns["campaign"].nunique(), int(verdict.users["flagged"].sum())
     if campaigns == 0:
@@ -88,19 +87,19 @@ def headline(verdict: Verdict, titles: Titles | None = None) -> str:
     return f"{found}{':' if campaigns else ';'} {outcome}."
 
 
-def waiting(verdict: Verdict) -> str:
+def waiting(verdict: VerdictTables) -> str:
     """A sentence on the items to review; empty without any."""
     queued = int((verdict.items["status"] == "review").sum())
     return f"{count(queued, 'item')} need{'s' * (queued == 1)} a look." if queued else ""
 
 
-def remarks(verdict: Verdict) -> list[str]:
+def remarks(verdict: VerdictTables) -> list[str]:
     """The scan's notes, with a word on drift if they have none."""
     unsaid = verdict.drifted and not any("fit" in note for note in verdict.notes)
     return [*verdict.notes, *["The ratings have drifted since the detector's fit: fit a new one."] * unsaid]
 
 
-def details(verdict: Verdict, titles: Titles | None = None) -> list[str]:
+def details(verdict: VerdictTables, titles: Titles | None = None) -> list[str]:
     """A line for each of the first targets, and the remarks."""
     lines = [_target_line(target, titles) for target in verdict.campaigns.head(MOST_LINES).itertuples()]
     if len(verdict.campaigns) > MOST_LINES:
@@ -111,7 +110,7 @@ def details(verdict: Verdict, titles: Titles | None = None) -> list[str]:
     return lines + remarks(verdict)
 
 
-def overview(verdict: Verdict, titles: Titles | None = None) -> str:
+def overview(verdict: VerdictTables, titles: Titles | None = None) -> str:
     """The headline over the details."""
     return "\n  ".join([headline(verdict, titles), *details(verdict, titles)])
 
@@ -150,7 +149,7 @@ def comparison(below: float, above: float) -> str:
     return f"{word} than all" if share == 1 else f"{word} than {np.floor(share * 1000 + 1e-9) / 10:g}%"
 
 
-def explanation(verdict: Verdict, row: int) -> str:
+def explanation(verdict: VerdictTables, row: int) -> str:
     """All that the verdict knows about the user in `row` of `Verdict.users`."""
     user, score, flagged, campaign, reason = (
         verdict.users[column].iloc[row] for column in ("user", "score", "flagged", "campaign", "reason")
@@ -179,7 +178,7 @@ def explanation(verdict: Verdict, row: int) -> str:
     return "\n".join(lines)
 
 
-def item_explanation(verdict: Verdict, row: int) -> str:
+def item_explanation(verdict: VerdictTables, row: int) -> str:
     """All that the verdict knows about the item in `row` of `Verdict.items`."""
     item = next(verdict.items.iloc[[row]].itertuples())
     status = {"removed": "has lost ratings", "review": "needs a review", "clear": "is clear"}[item.status]
@@ -190,7 +189,7 @@ def item_explanation(verdict: Verdict, row: int) -> str:
     return "\n".join(lines + [_target_line(target, None) for target in targeted.itertuples()])
 
 
-def summary(verdict: Verdict, titles: Titles | None = None) -> dict[str, Any]:
+def summary(verdict: VerdictTables, titles: Titles | None = None) -> dict[str, Any]:
     def plain(table: pd.DataFrame | pd.Series) -> list[Any]:
         return json.loads(table.to_json(orient="records", default_handler=str, date_format="iso"))
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from shieldrec.errors import InputError
+from shieldrec.tables.names import RATINGS, matches
 
 SHOWN_IDS = 3
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,99})(\.0)?")
@@ -85,8 +86,6 @@ def _fraction(one: Any) -> float:
 
 def id_column(frame: Any, role: str, name: str | None = None) -> Any:
     """The column or index level `name` of a frame, or else the one that a scan takes for `role`."""
-    from shieldrec.files.names import RATINGS, matches
-
     columns = list(frame.column_names if isinstance(frame, pa.Table) else frame.columns)
     levels = frame.index.names if isinstance(frame, pd.DataFrame) else ()
     names = columns + [level for level in levels if level is not None and level not in columns]

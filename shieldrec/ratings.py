@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from shieldrec.scale import Scale
+from shieldrec.tables.frames import frame_pairs, matrix_pairs
+from shieldrec.tables.pairs import Pairs
+from shieldrec.tables.rating_table import Meaning
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from scipy.sparse import csr_matrix
 
-    from shieldrec.files.rating_table import Meaning
-
 
 @dataclass(frozen=True, eq=False)
-class Ratings:
+class Ratings(Pairs):
     """One row per user-item pair, in the order given.
 
     `users` and `items` are int32 positions in `user_ids` and `item_ids`, each of which has a rating.
@@ -31,27 +31,13 @@ class Ratings:
     `shieldrec.events`. `stars` are its reviews' ratings on `star_scale`, NaN for a pair without one.
     """
 
-    users: np.ndarray
-    items: np.ndarray
-    values: np.ndarray | None
-    times: np.ndarray | None
-    user_ids: pd.Index
-    item_ids: pd.Index
-    scale: Scale | None
-    notes: tuple[str, ...] = field(default=())
-    events: np.ndarray | None = field(default=None, kw_only=True)
-    stars: np.ndarray | None = field(default=None, kw_only=True)
-    star_scale: Scale | None = field(default=None, kw_only=True)
-
     @classmethod
     def from_frame(cls, frame: Any, **meaning: Unpack[Meaning]) -> Ratings:
         """Take `user`, `item` and, if present, `rating` and `timestamp` from a pandas or polars frame.
 
         The usual other names, the checks and the options are those of `read_ratings`. Ids keep their type.
         """
-        from shieldrec.files.rating_sources import from_frame
-
-        return from_frame(frame, **meaning)
+        return cls(**vars(frame_pairs(frame, **meaning)))
 
     @classmethod
     def from_matrix(
@@ -66,43 +52,11 @@ class Ratings:
 
         Ids default to positions. A stored 0 is a rating, and a matrix of ones is bare interactions.
         """
-        from shieldrec.files.rating_sources import from_matrix
-
-        return from_matrix(matrix, user_ids, item_ids, transposed, **meaning)
-
-    def __len__(self) -> int:
-        return len(self.users)
+        return cls(**vars(matrix_pairs(matrix, user_ids, item_ids, transposed, **meaning)))
 
     def __repr__(self) -> str:
         scale = f"scale {self.scale}" if self.scale else "implicit"
         return f"Ratings({len(self):,} rows, {self.n_users:,} users, {self.n_items:,} items, {scale})"
-
-    @property
-    def n_users(self) -> int:
-        return len(self.user_ids)
-
-    @property
-    def n_items(self) -> int:
-        return len(self.item_ids)
-
-    @property
-    def arrays(self) -> dict[str, Any]:
-        """Those of the optional arrays with an entry for each row that this log has, by name."""
-        names = ("values", "times", "events", "stars")
-        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
-
-    def take(self, rows: np.ndarray) -> Ratings:
-        """The rows that a mask or an index array selects. Ids left without a rating are forgotten."""
-        users, kept_users = pd.factorize(self.users[rows])
-        items, kept_items = pd.factorize(self.items[rows])
-        return replace(
-            self,
-            users=users.astype(np.int32),
-            items=items.astype(np.int32),
-            user_ids=self.user_ids[kept_users],
-            item_ids=self.item_ids[kept_items],
-            **{name: column[rows] for name, column in self.arrays.items()},
-        )
 
     def reviews(self) -> Ratings | None:
         """The pairs of a log of events that have stars, as a log of ratings. None if there are none."""
@@ -129,7 +83,7 @@ class Ratings:
         return csr_matrix((values, (self.users, self.items)), shape=(self.n_users, self.n_items))
 
     def to_surprise(self) -> Any:
-        """A Surprise `Dataset` whose folds carry their own timestamps."""
-        from shieldrec.hosts.surprise_data import to_dataset
+        """A Surprise `Dataset` whose folds carry their own timestamps. Of events, it has the reviews."""
+        from shieldrec.surprise_dataset import to_dataset
 
-        return to_dataset(self)
+        return to_dataset(self.reviews() or self)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from html import escape
 from typing import Any, TypeVar
 
@@ -14,17 +14,18 @@ from shieldrec import findings
 from shieldrec.errors import InputError
 from shieldrec.matching import among, as_index, check_types, id_column, positions
 from shieldrec.ratings import Ratings
+from shieldrec.tables.pairs import Pairs
+from shieldrec.verdict_tables import CAMPAIGN_COLUMNS, CLEARED_COLUMNS, ITEM_COLUMNS, VerdictTables
+
+__all__ = ["CAMPAIGN_COLUMNS", "CLEARED_COLUMNS", "ITEM_COLUMNS", "QUEUED", "Verdict"]
 
 Data = TypeVar("Data")
 
-CAMPAIGN_COLUMNS = ["campaign", "item", "direction", "accounts", "ratings", "start", "end", "confidence"]
-ITEM_COLUMNS = ["item", "score", "status", "direction", "start", "end", "reason"]
-CLEARED_COLUMNS = ["id", "user", "item", "newcomer", "decided"]
 QUEUED = "item:"  # before an item's id, where it names a queued item and not a campaign
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Verdict:
+class Verdict(VerdictTables):
     """The outcome of a scan.
 
     `users` has a row per user: `user`, `score` (0 to 1, higher is more suspicious), `flagged`, `campaign`
@@ -42,18 +43,6 @@ class Verdict:
     grown or known) and a `decision` (confirmed, or empty). `cleared` has the ratings that a rejection keeps:
     the finding's `id`, `user`, `item`, whether it is a `newcomer` since, and when it was `decided` (seconds).
     """
-
-    users: pd.DataFrame
-    campaigns: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=CAMPAIGN_COLUMNS))
-    dropped: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["user", "item", "campaign"]))
-    timed: bool = False
-    evidence: pd.DataFrame | None = None
-    positions: np.ndarray | None = None
-    drifted: bool = False
-    notes: tuple[str, ...] = ()
-    items: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=ITEM_COLUMNS))
-    cleared: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=CLEARED_COLUMNS))
-    state: str | None = None
 
     @property
     def flagged(self) -> list[Any]:
@@ -96,7 +85,7 @@ class Verdict:
         keep[doubtful] = ~self._is_dropped(user_ids[codes[doubtful]], items[doubtful])
         return keep
 
-    def keeps_rows(self, ratings: Ratings) -> np.ndarray:
+    def keeps_rows(self, ratings: Pairs) -> np.ndarray:
         """For each row of `ratings`, whether it stays."""
         keep, doubtful = self._by_user(ratings.users, ratings.user_ids)
         users, items = ratings.user_ids[ratings.users[doubtful]], ratings.item_ids[ratings.items[doubtful]]

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import subprocess
 import sys
 import tomllib
 import zipfile
@@ -17,7 +18,6 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["
 METADATA = f"shieldrec-{shieldrec.__version__}.dist-info"
 DISTRIBUTIONS = {"distributed": "dask", "sklearn": "scikit-learn", "surprise": "scikit-surprise"}
 LAYERS = "files datasets attacks signals detection state recommenders hosts social evaluation report cli"
-UPWARD = {("ratings.py", "files"), ("ratings.py", "hosts"), ("matching.py", "files")}
 
 
 @pytest.fixture(scope="module")
@@ -77,13 +77,37 @@ def test_every_dependency_has_a_tested_version():
         assert names_of(requirements) <= tested
 
 
-def test_imports_run_one_way(imports):
+@pytest.fixture(scope="module")
+def graph(imports):
+    """The modules of the package that each one loads, at any time or only for types. To load a module is to
+    load its packages too. The top package is left out: it loads nothing until a name is asked for."""
+    modules = {module_of(file) for file, _ in imports} - {()}
+    loads = {module: set() for module in modules}
+    for file, name in imports:
+        if name[0] == "shieldrec" and (module := module_of(file)):
+            named = [name[1:end] for end in range(2, len(name) + 1) if name[1:end] in modules]
+            loads[module] |= {other for other in named if module[: len(other)] != other or other == named[-1]}
+    return loads
+
+
+def module_of(file):
+    return (*file[:-1], file[-1].removesuffix(".py"))[: -1 if file[-1] == "__init__.py" else None]
+
+
+def test_imports_run_one_way(graph):
     """The top-level modules, which have no rank, are below every layer."""
-    rank = {layer: place for place, layer in enumerate(LAYERS.split(), 1)}
-    upward = {
-        ("/".join(file), name[1])
-        for file, name in imports
-        if name[0] == "shieldrec" and name[1:] and not file[0].startswith("__")
-        if rank.get(name[1], 0) > rank.get(file[0], 0)
-    }
-    assert upward == UPWARD
+    rank = {layer: place for place, layer in enumerate(LAYERS.split(), 1)} | {"__main__": 99}
+    upward = [
+        (module, other)
+        for module, others in graph.items()
+        for other in others
+        if rank.get(other[0], 0) > rank.get(module[0], 0)
+    ]
+    assert not upward
+
+
+def test_ratings_and_verdicts_load_no_layer():
+    program = "import sys, shieldrec.verdict; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    assert "shieldrec.ratings" in loaded.stdout
+    assert not {f"shieldrec.{layer}" for layer in LAYERS.split()} & set(loaded.stdout.split())

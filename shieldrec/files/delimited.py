@@ -12,10 +12,10 @@ import pyarrow.csv
 
 from shieldrec.errors import InputError
 from shieldrec.files.layout import ROW_BYTES, UNIT, find_layout, single_separator, split_rows
-from shieldrec.files.names import RATINGS, Vocabulary
-from shieldrec.files.table import Form, Table, shorten
-from shieldrec.files.trimmings import drop_trimmings, is_empty, is_rule
+from shieldrec.files.non_data_rows import drop_non_data_rows, is_rule
 from shieldrec.files.user_lists import parse_user_lists
+from shieldrec.tables.names import RATINGS, Vocabulary
+from shieldrec.tables.table import Form, Table, is_empty, shorten
 
 MOST_COLUMNS = 10_000
 SEPARATOR = "If another mark divides the fields, give it with separator= (--separator)."
@@ -81,7 +81,7 @@ def parse_text(data: bytes, source: str, vocabulary: Vocabulary, form: Form) -> 
     table = Table(source, names, rows.columns, place, commas_usual=delimiter == ";", heading=layout.heading)
     if layout.titles:
         table.notes.append(f"Passed over {layout.titles} title or comment line(s) above the table.")
-    drop_trimmings(table)
+    drop_non_data_rows(table)
     _fit_header(table)
     _check_numbered(table, form.get("header"))
     return table

@@ -16,9 +16,9 @@ import pyarrow.compute as pc
 
 from shieldrec.errors import InputError
 from shieldrec.files.delimited import check_width, parse_text
-from shieldrec.files.names import Vocabulary
 from shieldrec.files.source import Source, read_bytes, to_utf8
-from shieldrec.files.table import Form, Table, shorten
+from shieldrec.tables.names import Vocabulary
+from shieldrec.tables.table import Form, Table, shorten
 
 EXACT_INTEGERS = 2**53
 WORKBOOK_BYTES = 2**30

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from shieldrec.files.csv_output import csv_lines
 from shieldrec.files.formats import json_text
-from shieldrec.files.table import Table
-from shieldrec.ratings import Ratings
+from shieldrec.tables.pairs import Pairs
+from shieldrec.tables.table import Table
 from shieldrec.verdict import Verdict
 
 BATCH_ROWS = 2**16
@@ -28,7 +28,7 @@ def text_batches(table: Table) -> Iterator[pa.RecordBatch]:
         yield pa.record_batch([_text(cells) for cells in batch.columns], batch.schema.names)
 
 
-def kept_lines(batches: Iterable[pa.RecordBatch], pairs: Ratings, verdict: Verdict) -> Iterator[bytes]:
+def kept_lines(batches: Iterable[pa.RecordBatch], pairs: Pairs, verdict: Verdict) -> Iterator[bytes]:
     """The lines of the rows that stay. `pairs` has each row's ids, and -1 for one that is missing."""
     keep, whole = np.ones(len(pairs), bool), (pairs.users >= 0) & (pairs.items >= 0)
     keep[whole] = verdict.keeps_rows(replace(pairs, users=pairs.users[whole], items=pairs.items[whole]))

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from shieldrec.files.columns import Column, find_columns, spare_columns
 from shieldrec.files.formats import open_table
-from shieldrec.files.ids import distinct_texts, ids
-from shieldrec.files.names import ITEMS
 from shieldrec.files.source import Source, read_bytes
-from shieldrec.files.table import Form, Table
+from shieldrec.tables.columns import Column, find_columns, spare_columns
+from shieldrec.tables.ids import distinct_texts, ids
+from shieldrec.tables.names import ITEMS
+from shieldrec.tables.table import Form, Table
 
 # MovieLens 100K has a column of 0 or 1 for each of these, after five others.
 GENRES_100K = np.array(

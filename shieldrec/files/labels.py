@@ -5,13 +5,13 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from shieldrec.files.columns import Column, find_columns
 from shieldrec.files.formats import open_table
-from shieldrec.files.ids import distinct_texts, id_codes, mask_of
-from shieldrec.files.names import LABELS, SCORES
-from shieldrec.files.numbers import MISSING, numbers, spelled_numbers
 from shieldrec.files.source import Source
-from shieldrec.files.table import Form, Table
+from shieldrec.tables.columns import Column, find_columns
+from shieldrec.tables.ids import distinct_texts, id_codes, mask_of
+from shieldrec.tables.names import LABELS, SCORES
+from shieldrec.tables.numbers import MISSING, numbers, spelled_numbers
+from shieldrec.tables.table import Form, Table
 
 FAKE = r"^(\+?1([.,]0+)?(e\+00)?|true|t|yes|y|fake|spam|spammer|shill|attacker|fraud|bot|rumou?r)$"
 GENUINE = r"^(0([.,]0+)?(e\+00)?|false|f|no|n|genuine|real|benign|normal|honest|human)$"

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from string import digits
 
 from shieldrec.errors import InputError
-from shieldrec.files.names import Vocabulary, roles_named
-from shieldrec.files.table import Form
+from shieldrec.tables.names import Vocabulary, roles_named
+from shieldrec.tables.table import Form
 
 SEPARATORS = ("::", "\t", ";", ",", "|", " ")
 UNIT = "\x1f"  # stands in for a separator of several characters, which the parsers do not take

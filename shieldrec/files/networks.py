@@ -5,17 +5,17 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from shieldrec.files.column_contents import Sample
-from shieldrec.files.columns import Column, describe_columns, find_columns, named_columns, spare_columns
 from shieldrec.files.formats import open_table
-from shieldrec.files.ids import distinct_texts, ids, mask_of
 from shieldrec.files.labels import label_values
-from shieldrec.files.names import EDGES, FORWARDS, PROFILES
-from shieldrec.files.numbers import MISSING, numbers, try_numbers
 from shieldrec.files.source import Source
-from shieldrec.files.table import Form, Table
-from shieldrec.files.times import times
 from shieldrec.matching import among
+from shieldrec.tables.column_contents import Sample
+from shieldrec.tables.columns import Column, describe_columns, find_columns, named_columns, spare_columns
+from shieldrec.tables.ids import distinct_texts, ids, mask_of
+from shieldrec.tables.names import EDGES, FORWARDS, PROFILES
+from shieldrec.tables.numbers import MISSING, numbers, try_numbers
+from shieldrec.tables.table import Form, Table
+from shieldrec.tables.times import times
 
 
 def read_edges(

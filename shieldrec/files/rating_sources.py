@@ -1,22 +1,18 @@
-"""Ratings from a file, a frame or a matrix."""
+"""Ratings from a file, or from whatever the caller has."""
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Unpack, cast
 
-import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from shieldrec.errors import InputError
 from shieldrec.files.formats import open_table
-from shieldrec.files.names import RATINGS
-from shieldrec.files.rating_table import Meaning, to_ratings
 from shieldrec.files.source import Source
-from shieldrec.files.table import Form, Table
 from shieldrec.ratings import Ratings
+from shieldrec.tables.names import RATINGS
+from shieldrec.tables.rating_table import Meaning, to_ratings
+from shieldrec.tables.table import Form, Table
 
 
 class Reading(Form, Meaning, total=False):
@@ -50,7 +46,8 @@ def read_rows(path: Source, **options: Unpack[Reading]) -> tuple[Table, Ratings,
     form = cast(Form, {name: value for name, value in options.items() if name not in Meaning.__annotations__})
     meaning = cast(Meaning, {name: value for name, value in options.items() if name not in form})
     table = open_table(path, RATINGS, **form)
-    return table, *to_ratings(table, **meaning)
+    pairs, ratings = (Ratings(**vars(rows)) for rows in to_ratings(table, **meaning))
+    return table, pairs, ratings
 
 
 def as_ratings(data: Any, repeats: bool = False) -> Ratings:
@@ -58,7 +55,9 @@ def as_ratings(data: Any, repeats: bool = False) -> Ratings:
     if isinstance(data, Ratings):
         return data
     is_path = isinstance(data, str | os.PathLike)
-    read: Any = read_ratings if is_path else from_matrix if hasattr(data, "tocoo") else from_frame
+    read: Any = (
+        read_ratings if is_path else Ratings.from_matrix if hasattr(data, "tocoo") else Ratings.from_frame
+    )
     try:
         return read(os.fspath(data) if is_path else data, repeats=repeats)
     except InputError as error:
@@ -69,56 +68,3 @@ def as_ratings(data: Any, repeats: bool = False) -> Ratings:
         raise InputError(
             f"{message} Such options go to {reader}(...): pass its result as the data."
         ) from None
-
-
-def from_frame(frame: Any, **meaning: Unpack[Meaning]) -> Ratings:
-    if not isinstance(frame, pd.DataFrame):
-        if not hasattr(frame, "__arrow_c_stream__") or not hasattr(frame, "columns"):
-            raise InputError(
-                f"The ratings are a {type(frame).__name__}. Give Ratings, a path, a SciPy sparse matrix, "
-                "or a pandas or polars frame with the columns user, item and, if any, rating and timestamp."
-            )
-        frame = frame.to_pandas()
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    frame, index = frame.reset_index(levels) if levels else frame, frame.index
-    table = Table.of_frame("the frame", frame, lambda row: f"row {index[row]}")
-    if not len(table):
-        raise table.error("there are no rows. Give at least one rating.")
-    return to_ratings(table, **meaning)[1]
-
-
-def from_matrix(
-    matrix: Any,
-    user_ids: Sequence[Any] | None = None,
-    item_ids: Sequence[Any] | None = None,
-    transposed: bool = False,
-    **meaning: Unpack[Meaning],
-) -> Ratings:
-    if not hasattr(matrix, "tocoo") or matrix.ndim != 2:
-        raise InputError(
-            f"The matrix is a {type(matrix).__name__}. Give a two-dimensional SciPy sparse matrix."
-        )
-    entries = (matrix.T if transposed else matrix).tocoo()
-    columns = {}
-    for axis, (role, names) in enumerate({"user": user_ids, "item": item_ids}.items()):
-        index = pd.Index(np.arange(entries.shape[axis]) if names is None else names)
-        if len(index) != entries.shape[axis]:
-            turn = (
-                f" If users are its {'rows' if transposed else 'columns'}, give transposed={not transposed}."
-            )
-            raise InputError(
-                f"{role}_ids has {len(index):,} ids, but the matrix has {entries.shape[axis]:,} {role}s."
-                + (turn if len(index) == entries.shape[1 - axis] else " Give one id for each.")
-            )
-        if not index.is_unique:
-            raise InputError(f"{role}_ids holds {index[index.duplicated()][0]!r} twice. Give each id once.")
-        columns[role] = index[entries.coords[axis]]
-    if meaning.get("scale") is not None or not (entries.data == 1).all():
-        columns["rating"] = entries.data
-    if not entries.nnz:
-        raise InputError("The matrix has no stored entries. Give at least one rating.")
-    frame = pd.DataFrame(columns, copy=False)
-    table = Table.of_frame("the matrix", frame, lambda row: f"user {frame.user[row]}, item {frame.item[row]}")
-    ratings = to_ratings(table, **meaning)[1]
-    axes = "Took rows as {} and columns as {}.".format(*("users", "items")[:: -1 if transposed else 1])
-    return replace(ratings, notes=(ratings.notes[0], axes, *ratings.notes[2:]))

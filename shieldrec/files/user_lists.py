@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shieldrec.errors import InputError
-from shieldrec.files.table import Table
+from shieldrec.tables.table import Table
 
 _ID = re.compile(rb"[a-zA-Z_-]*\d[\w-]*").fullmatch
 

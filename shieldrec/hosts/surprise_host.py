@@ -177,5 +177,5 @@ def _training_data(data: Any) -> tuple[Trainset, Ratings, pd.DataFrame]:
             ratings if "timestamp" in rows else replace(ratings, notes=(*ratings.notes, NO_TIMES)),
             rows,
         )
-    own = as_ratings(data, repeats=True)
-    return surprise_data.to_dataset(own).build_full_trainset(), as_ratings(data), own.to_frame()
+    trainset = as_ratings(data, repeats=True).to_surprise().build_full_trainset()
+    return trainset, as_ratings(data), surprise_data.to_frame(trainset)

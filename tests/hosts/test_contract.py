@@ -12,7 +12,7 @@ from scipy.sparse import csr_matrix, issparse
 
 from shieldrec import InputError, Ratings, shield
 from shieldrec.hosts import Listed, recommend
-from shieldrec.hosts.surprise_data import TimedDataset
+from shieldrec.surprise_dataset import TimedDataset
 
 USERS, ITEMS = list(range(0, 60, 5)), list(range(40))
 pytestmark = pytest.mark.filterwarnings(

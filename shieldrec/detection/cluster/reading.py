@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -16,14 +15,15 @@ import pyarrow as pa
 
 from shieldrec.detection.cluster.sources import Rows
 from shieldrec.errors import InputError
-from shieldrec.files.column_contents import SAMPLE_ROWS
-from shieldrec.files.rating_columns import rating_columns
 from shieldrec.files.rating_sources import Reading
-from shieldrec.files.rating_table import id_pairs
-from shieldrec.files.rating_values import rated_rows, rating_values
-from shieldrec.files.table import Table
-from shieldrec.files.times import times
 from shieldrec.ratings import Ratings
+from shieldrec.tables.column_contents import SAMPLE_ROWS
+from shieldrec.tables.pairs import Pairs
+from shieldrec.tables.rating_columns import rating_columns
+from shieldrec.tables.rating_table import id_pairs
+from shieldrec.tables.rating_values import rated_rows, rating_values
+from shieldrec.tables.table import Table
+from shieldrec.tables.times import times
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +34,10 @@ class Numbered(Ratings):
     """
 
     rows: np.ndarray = field(kw_only=True)
-    source: tuple[Table, Ratings] | None = field(default=None, kw_only=True)
+    source: tuple[Table, Pairs] | None = field(default=None, kw_only=True)
 
     def take(self, rows: np.ndarray) -> Numbered:
-        return replace(cast(Numbered, super().take(rows)), rows=self.rows[rows], source=None)
+        return replace(super().take(rows), rows=self.rows[rows], source=None)
 
 
 class Excerpt(Table):

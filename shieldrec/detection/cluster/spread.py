@@ -19,11 +19,11 @@ from shieldrec.detection.cluster.sources import Source, frame_source, is_parquet
 from shieldrec.detection.cluster.tally import scale_of, tally
 from shieldrec.detection.cluster.tasks import Cluster, connect
 from shieldrec.files import as_ratings
-from shieldrec.files.columns import describe_columns
 from shieldrec.files.rating_sources import Reading
 from shieldrec.ratings import Ratings
 from shieldrec.scale import Scale
 from shieldrec.signals.timelines import id_keys
+from shieldrec.tables.columns import describe_columns
 
 SHARD_ROWS = 2_000_000
 MOST_SHARDS = 256  # a shuffle takes the square of this in tasks

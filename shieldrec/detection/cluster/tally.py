@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 
 from shieldrec.detection.cluster.reading import Numbered, Reader
-from shieldrec.files.rating_values import find_scale, rated_rows
 from shieldrec.scale import Scale
+from shieldrec.tables.rating_values import find_scale, rated_rows
 
 MOST_LEVELS = 5000
 MINIATURE_ROWS = 2_000_000

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldrec.files.ids import distinct_texts, mask_of
-from shieldrec.files.table import Table
+from shieldrec.tables.ids import distinct_texts, mask_of
+from shieldrec.tables.table import Table
 
 MISSING = r"^(|na|n/a|#n/a|<na>|nan|nat|null|none|\\n|-|\?)$"
 _GAP = "[ '\u2019\u00a0\u202f]"

@@ -6,28 +6,18 @@ from functools import reduce
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldrec.files.table import Table, shorten
+from shieldrec.tables.table import Table, is_blank, shorten
 
 _DASHES = r"^[- ]*$"
 _TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE).fullmatch
 
 
-def is_blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.or_(pc.equal(pc.binary_length(cells), 0), pc.ascii_is_space(cells))
-
-
-def is_empty(cells: pa.ChunkedArray) -> bool:
-    return pa.types.is_string(cells.type) and all(
-        pc.all(is_blank(part)).as_py() for part in (cells[:1], cells)
-    )
-
-
 def is_rule(row: list[str]) -> bool:
-    """Whether `drop_trimmings` takes this row for a line of dashes."""
+    """Whether `drop_non_data_rows` takes this row for a line of dashes."""
     return row[0].startswith("-") and all(re.match(_DASHES, cell) for cell in row)
 
 
-def drop_trimmings(table: Table) -> None:
+def drop_non_data_rows(table: Table) -> None:
     """Each check looks at the first column before the others, so that a plain table costs little."""
     if pc.any(is_blank(table.columns[0])).as_py():
         _drop(table, [is_blank(cells) for cells in table.columns])

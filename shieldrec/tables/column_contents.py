@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shieldrec.errors import InputError
-from shieldrec.files.ids import distinct_texts, mask_of
-from shieldrec.files.names import CONTEXT, INTEREST, OTHER_DATES, matches
-from shieldrec.files.numbers import MISSING, try_numbers, worded_ratings
-from shieldrec.files.table import Table
+from shieldrec.tables.ids import distinct_texts, mask_of
+from shieldrec.tables.names import CONTEXT, INTEREST, OTHER_DATES, matches
+from shieldrec.tables.numbers import MISSING, try_numbers, worded_ratings
+from shieldrec.tables.table import Table
 
 SAMPLE_ROWS = 20_000
 FEW_WORDS = 30

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from shieldrec.files.names import Vocabulary, matches
-from shieldrec.files.table import Table, shorten
+from shieldrec.tables.names import Vocabulary, matches
+from shieldrec.tables.table import Table, shorten
 
 # A column's name, its position from 1, False for "there is none", or None to have it found.
 Column = str | int | None

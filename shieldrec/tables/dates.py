@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldrec.files.ids import mask_of
+from shieldrec.tables.ids import mask_of
 
 Refuse = Callable[[np.ndarray, str], None]
 

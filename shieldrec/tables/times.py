@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldrec.files.dates import spelled_dates, to_seconds
-from shieldrec.files.ids import distinct_texts, mask_of
-from shieldrec.files.numbers import MISSING, plain_numbers, try_cast, try_numbers
-from shieldrec.files.table import Table
+from shieldrec.tables.dates import spelled_dates, to_seconds
+from shieldrec.tables.ids import distinct_texts, mask_of
+from shieldrec.tables.numbers import MISSING, plain_numbers, try_cast, try_numbers
+from shieldrec.tables.table import Table
 
 PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 LATEST = 1e11  # as seconds this is the year 5138, as milliseconds 1973

@@ -5,11 +5,10 @@ from itertools import product
 from typing import Any
 
 from shieldrec.errors import InputError
-from shieldrec.files.column_contents import Sample
-from shieldrec.files.columns import Column, how_to_name, listing, named_columns, spare_columns
-from shieldrec.files.names import ITEM, NOT_RATINGS, RATINGS, TIME, USER, matches
-from shieldrec.files.table import Table, shorten
-from shieldrec.files.trimmings import is_empty
+from shieldrec.tables.column_contents import Sample
+from shieldrec.tables.columns import Column, how_to_name, listing, named_columns, spare_columns
+from shieldrec.tables.names import ITEM, NOT_RATINGS, RATINGS, TIME, USER, matches
+from shieldrec.tables.table import Table, is_empty, shorten
 
 NONE = {
     "rating": "If every row simply shows interest, give rating=False (--rating-column none).",

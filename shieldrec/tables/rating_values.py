@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from shieldrec.files.ids import distinct_texts, mask_of
-from shieldrec.files.names import COUNTS, matches
-from shieldrec.files.numbers import MISSING, try_numbers, worded_ratings
-from shieldrec.files.table import Table
 from shieldrec.scale import Scale, stray_levels, unrated_marks, usual_levels
+from shieldrec.tables.ids import distinct_texts, mask_of
+from shieldrec.tables.names import COUNTS, matches
+from shieldrec.tables.numbers import MISSING, try_numbers, worded_ratings
+from shieldrec.tables.table import Table
 
 Range = Scale | tuple[float, float] | tuple[float, float, float]
 Marks = float | Sequence[float]

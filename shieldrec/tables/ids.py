@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shieldrec.files.table import Table
+from shieldrec.tables.table import Table
 
 ROUNDED = "an id that was rounded as a floating-point number. Export the ids as text or integers."
 

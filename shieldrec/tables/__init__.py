@@ -1,0 +1,1 @@
+"""Give the columns of a table in memory their meaning. `Ratings` and the readers of files build on this."""
