@@ -36,8 +36,8 @@ To attack one log many times, keep its statistics and stay below the ids:
 
 from shieldrec.attacks.accounts import inject_accounts, simulate_accounts
 from shieldrec.attacks.attack import Attack
-from shieldrec.attacks.event import Event
 from shieldrec.attacks.fakes import Fakes, inject
+from shieldrec.attacks.honest_event import Event
 from shieldrec.attacks.item_events import Breakage, Cult, Release
 from shieldrec.attacks.items import ByPopularity, Copied, FromAudience, Spliced, Uniform
 from shieldrec.attacks.kinds import (
@@ -57,12 +57,12 @@ from shieldrec.attacks.kinds import (
 from shieldrec.attacks.knowledge import Knowledge
 from shieldrec.attacks.learned import Generated, Generative, Gradient, Optimised
 from shieldrec.attacks.mix import EVENTS, KINDS, Framing, Mix
-from shieldrec.attacks.models import RealLength
 from shieldrec.attacks.plan import Fillers, Forged, Plan
 from shieldrec.attacks.real_accounts import Hijack, Ring, Stolen
 from shieldrec.attacks.selected import Disliked, Favourites, Given, MostRated
 from shieldrec.attacks.signup_events import Classroom, Migration, Onboarding
 from shieldrec.attacks.targets import BANDS, pick_targets
+from shieldrec.attacks.templates import RealLength
 from shieldrec.attacks.timing import TIMINGS, Borrowed, Burst, Drip, Sessions
 from shieldrec.attacks.values import CopiedRatings, Fixed, GlobalNormal, ItemNormal, Opposite
 

@@ -11,7 +11,7 @@ from shieldrec.attacks.checks import check_count, check_share
 from shieldrec.attacks.fakes import Fakes
 from shieldrec.attacks.ids import new_ids
 from shieldrec.attacks.knowledge import Knowledge
-from shieldrec.attacks.runs import owners
+from shieldrec.attacks.ragged import owners
 from shieldrec.attacks.time_cells import append_times
 from shieldrec.attacks.timing import DAY, HOUR
 from shieldrec.errors import InputError

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from shieldrec.attacks.plan import Fillers, Forged, Plan
-from shieldrec.attacks.runs import owners, starts
-from shieldrec.attacks.timing import settle, timing_of
+from shieldrec.attacks.ragged import owners, starts
+from shieldrec.attacks.timing import snap_to_log, timing_of
 from shieldrec.attacks.values import CopiedRatings
 from shieldrec.errors import InputError
 
@@ -44,7 +44,7 @@ def assemble(attack: Attack, plan: Plan, rng: Generator) -> Forged:
             values += np.where(np.isin(items, plan.targets), 0, change)
         values = knowledge.snap(values)
     if times is not None:
-        times = settle(knowledge, times, items, sizes)
+        times = snap_to_log(knowledge, times, items, sizes)
     return Forged(owner, items, values, times, np.full(plan.accounts, -1))
 
 

@@ -18,9 +18,9 @@ from shieldrec.attacks.fakes import Fakes
 from shieldrec.attacks.injection import Injection
 from shieldrec.attacks.items import Uniform
 from shieldrec.attacks.knowledge import Knowledge
-from shieldrec.attacks.models import RealLength, active_users, draw_users, users_of_length
 from shieldrec.attacks.plan import Forged, ItemChoice, Length, Plan, RatingChoice, Selection, Timing
 from shieldrec.attacks.targets import usual_band
+from shieldrec.attacks.templates import RealLength, active_users, draw_users, users_of_length
 from shieldrec.attacks.timing import timing_of
 from shieldrec.attacks.values import ItemNormal
 from shieldrec.errors import InputError

@@ -7,17 +7,17 @@ import numpy as np
 from numpy.random import Generator
 
 from shieldrec.attacks.checks import check_count, check_share
-from shieldrec.attacks.event import Event
 from shieldrec.attacks.fakes import Fakes
-from shieldrec.attacks.hosts import best_suited, by_taste, free_users, present
+from shieldrec.attacks.honest_event import Event
 from shieldrec.attacks.knowledge import Knowledge
 from shieldrec.attacks.opinions import leniency, opinions
+from shieldrec.attacks.participants import best_suited, by_taste, free_users, present
 from shieldrec.attacks.periods import in_order, near_own_visits
 from shieldrec.attacks.plan import Forged
-from shieldrec.attacks.runs import owners
+from shieldrec.attacks.ragged import owners
 
-DEVOTION = 3.0  # a cult's inclination, in standard deviations
-FOLLOWED = 0.85
+CULT_INCLINATION = 3.0  # in standard deviations
+SERIES_SHARE_RATED = 0.85
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,11 +90,11 @@ class Cult(Event):
         users = best_suited(free_users(knowledge, accounts, spared), accounts, wishes)
         hosts = by_taste(knowledge, users, accounts, targets, rng)
         owner, part = owners(np.full(accounts, self.count)), np.tile(np.arange(self.count), accounts)
-        inclination = leniency(knowledge)[hosts[owner]] + DEVOTION
+        inclination = leniency(knowledge)[hosts[owner]] + CULT_INCLINATION
         values = opinions(knowledge, rng.choice(targets, len(owner)), inclination, rng)
         wanted = start + span * np.sort(rng.random((accounts, self.count))).ravel()
         times = near_own_visits(knowledge, hosts[owner], wanted, start, start + span, rng)
-        kept = (part == 0) | (rng.random(len(owner)) < FOLLOWED)
+        kept = (part == 0) | (rng.random(len(owner)) < SERIES_SHARE_RATED)
         return in_order(
             knowledge, Forged(owner, knowledge.ratings.n_items + part, values, times, hosts), kept
         )

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from shieldrec.attacks.checks import check_number, check_share
 from shieldrec.attacks.knowledge import Groups
 from shieldrec.attacks.plan import Fillers, Plan
-from shieldrec.attacks.runs import owners, positions, starts
+from shieldrec.attacks.ragged import owners, positions, starts
 from shieldrec.attacks.selected import audience_counts
 
 EMPTY = -1

@@ -10,9 +10,9 @@ import numpy as np
 from shieldrec.attacks.attack import Attack
 from shieldrec.attacks.items import ByPopularity, Copied, Uniform
 from shieldrec.attacks.knowledge import Knowledge
-from shieldrec.attacks.models import FEWEST_MODELS, RealLength
 from shieldrec.attacks.plan import ItemChoice, Length, RatingChoice, Selection, Timing
 from shieldrec.attacks.selected import Disliked, Favourites, MostRated
+from shieldrec.attacks.templates import FEWEST_MODELS, RealLength
 from shieldrec.attacks.timing import Burst
 from shieldrec.attacks.values import CopiedRatings, Fixed, GlobalNormal, Opposite
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_matrix
 
-from shieldrec.attacks.runs import positions, starts
+from shieldrec.attacks.ragged import positions, starts
 from shieldrec.errors import InputError
 from shieldrec.ratings import Ratings
 

@@ -23,7 +23,7 @@ class Generated:
         check_count("steps", self.steps, 1)
 
     def __call__(self, plan: Plan, rng: Generator) -> Fillers:
-        from shieldrec.attacks.generator import generate
+        from shieldrec.attacks.autoencoder import generate
 
         return generate(plan, self.steps, rng)
 

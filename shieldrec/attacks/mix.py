@@ -10,7 +10,7 @@ from numpy.random import Generator
 from shieldrec.attacks import item_events, kinds, learned, real_accounts, signup_events
 from shieldrec.attacks.attack import Attack
 from shieldrec.attacks.checks import look_up
-from shieldrec.attacks.event import Event
+from shieldrec.attacks.honest_event import Event
 from shieldrec.attacks.knowledge import Knowledge
 from shieldrec.attacks.plan import Forged
 from shieldrec.errors import InputError

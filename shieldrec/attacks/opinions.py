@@ -6,8 +6,8 @@ from numpy.random import Generator
 from scipy.special import ndtr
 
 from shieldrec.attacks.knowledge import Knowledge
-from shieldrec.attacks.models import draw_users
-from shieldrec.attacks.runs import owners, starts
+from shieldrec.attacks.ragged import owners, starts
+from shieldrec.attacks.templates import draw_users
 
 PRIOR_RATINGS = 3
 INCLINATION_WEIGHT = 0.5
@@ -31,14 +31,14 @@ def opinions(knowledge: Knowledge, items: np.ndarray, inclination: np.ndarray, r
     return np.where(rng.random(len(items)) * (size + PRIOR_RATINGS) < size, own, general)
 
 
-def surprises(knowledge: Knowledge) -> np.ndarray:
+def residuals(knowledge: Knowledge) -> np.ndarray:
     """Per row, the rating less its item's mean, in standard deviations."""
     return _standardised(knowledge.values - knowledge.item_means[knowledge.ratings.items])
 
 
 def leniency(knowledge: Knowledge) -> np.ndarray:
     """Per user, how far above the items' means they rate, damped for short profiles and standardised."""
-    totals = np.bincount(knowledge.ratings.users, surprises(knowledge))
+    totals = np.bincount(knowledge.ratings.users, residuals(knowledge))
     return _standardised(totals / (knowledge.by_user.sizes + PRIOR_RATINGS))
 
 
@@ -66,7 +66,7 @@ def own_profiles(
         rows = rows[np.argsort(rng.standard_exponential(len(rows)) / weights)]
         profiles.append(rows[~pd.Index(ratings.items[rows]).duplicated()][: lengths[model]])
     owner, rows = owners(np.array([len(rows) for rows in profiles])), np.concatenate(profiles)
-    inclination = (leniency(knowledge)[models[owner]] + surprises(knowledge)[rows]) / np.sqrt(2)
+    inclination = (leniency(knowledge)[models[owner]] + residuals(knowledge)[rows]) / np.sqrt(2)
     return owner, ratings.items[rows], opinions(knowledge, ratings.items[rows], inclination, rng)
 
 

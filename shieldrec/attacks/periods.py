@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from shieldrec.attacks.knowledge import Knowledge
 from shieldrec.attacks.plan import Forged
-from shieldrec.attacks.runs import running_totals
+from shieldrec.attacks.ragged import running_totals
 from shieldrec.attacks.timing import HOUR, Sessions
 
 USERS_SAMPLED = 300
@@ -35,7 +35,7 @@ def near_own_visits(
     )
 
 
-def sitting_times(knowledge: Knowledge, opens: np.ndarray, sizes: np.ndarray, rng: Generator) -> np.ndarray:
+def session_times(knowledge: Knowledge, opens: np.ndarray, sizes: np.ndarray, rng: Generator) -> np.ndarray:
     """`sizes[s]` times from `opens[s]` on, parted by real users' pauses of under an hour."""
     lines = knowledge.timelines(np.unique(rng.integers(knowledge.ratings.n_users, size=USERS_SAMPLED)))
     gaps = np.delete(np.diff(knowledge.times[lines.rows]), lines.starts[1:] - 1)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from shieldrec.attacks.knowledge import Groups, Knowledge
-from shieldrec.attacks.runs import owners
+from shieldrec.attacks.ragged import owners
 
 
 @dataclass(eq=False)

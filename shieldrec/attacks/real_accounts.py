@@ -9,8 +9,8 @@ from numpy.random import Generator
 from shieldrec.attacks.assembly import assemble
 from shieldrec.attacks.attack import Attack
 from shieldrec.attacks.checks import check_number, check_share, look_up
-from shieldrec.attacks.hosts import DRAWS, best_suited, free_users, present
 from shieldrec.attacks.knowledge import Knowledge
+from shieldrec.attacks.participants import DRAWS, best_suited, free_users, present
 from shieldrec.attacks.periods import busy_moment, in_order, near_own_visits
 from shieldrec.attacks.plan import Forged, Plan, Timing
 from shieldrec.attacks.timing import DAY, Borrowed, Sessions, timing_of
@@ -35,10 +35,10 @@ class Hijack(Attack):
         targets = np.atleast_1d(targets)
         free, moment = free_users(knowledge, accounts, spared, targets), knowledge.appears[targets].max()
         if isinstance(timing_of(self.timing), Borrowed | Sessions):
-            wish = knowledge.leaves >= moment
+            preference = knowledge.leaves >= moment
         else:
-            wish = knowledge.joins <= rng.uniform(moment, knowledge.end)
-        return self._rate(knowledge, best_suited(free, accounts, [wish]), accounts, targets, rng)
+            preference = knowledge.joins <= rng.uniform(moment, knowledge.end)
+        return self._rate(knowledge, best_suited(free, accounts, [preference]), accounts, targets, rng)
 
     def _rate(
         self, knowledge: Knowledge, users: np.ndarray, accounts: int, targets: np.ndarray, rng: Generator

@@ -12,7 +12,7 @@ from shieldrec.attacks.fakes import Fakes
 from shieldrec.attacks.injection import Injection
 from shieldrec.attacks.knowledge import Knowledge
 from shieldrec.attacks.mix import EVENTS, KINDS
-from shieldrec.attacks.models import RealLength
+from shieldrec.attacks.templates import RealLength
 from shieldrec.errors import InputError
 from shieldrec.ratings import Ratings
 

@@ -6,22 +6,22 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from shieldrec.attacks.event import Event
+from shieldrec.attacks.honest_event import Event
 from shieldrec.attacks.knowledge import Knowledge
 from shieldrec.attacks.opinions import opinions, own_profiles
-from shieldrec.attacks.periods import in_order, sitting_times
+from shieldrec.attacks.periods import in_order, session_times
 from shieldrec.attacks.plan import Forged
 from shieldrec.errors import InputError
 from shieldrec.ratings import Ratings
 
-DILIGENCE = 0.9
-MOST_SITTINGS = 3
+LIST_SHARE_RATED = 0.9
+MOST_SESSIONS = 3
 MOST_SIGNUPS = 500
 
 
 @dataclass(frozen=True, kw_only=True)
 class Classroom(Event):
-    """30 newcomers rate a reading list within `days`, in up to three sittings, each by their own opinion."""
+    """30 newcomers rate a reading list within `days`, in up to three sessions, each by their own opinion."""
 
     usual_targets: ClassVar[int] = 8
 
@@ -37,10 +37,10 @@ class Classroom(Event):
     ) -> Forged:
         targets = np.atleast_1d(targets)
         start, span = self._period(knowledge, targets, rng)
-        owner, items, values = _rate_list(knowledge, np.full(accounts, DILIGENCE), targets, rng)
-        sittings = rng.integers(1, MOST_SITTINGS + 1, accounts)[owner]
-        sizes = np.unique(owner * MOST_SITTINGS + rng.integers(sittings), return_counts=True)[1]
-        times = sitting_times(knowledge, start + span * rng.random(len(sizes)), sizes, rng)
+        owner, items, values = _rate_list(knowledge, np.full(accounts, LIST_SHARE_RATED), targets, rng)
+        sessions = rng.integers(1, MOST_SESSIONS + 1, accounts)[owner]
+        sizes = np.unique(owner * MOST_SESSIONS + rng.integers(sessions), return_counts=True)[1]
+        times = session_times(knowledge, start + span * rng.random(len(sizes)), sizes, rng)
         return in_order(knowledge, Forged(owner, items, values, times, np.full(accounts, -1)))
 
 
@@ -81,7 +81,7 @@ class Onboarding(Event):
         chosen = (rng.random(accounts) < 0.5)[own[0]] & ~np.isin(own[1], targets)
         owner, items, values = (np.append(a, b[chosen]) for a, b in zip(shown, own, strict=True))
         order = np.argsort(owner, kind="stable")
-        times = sitting_times(knowledge, start + span * rng.random(accounts), np.bincount(owner), rng)
+        times = session_times(knowledge, start + span * rng.random(accounts), np.bincount(owner), rng)
         hosts = np.full(accounts, -1)
         return in_order(knowledge, Forged(owner[order], items[order], values[order], times, hosts))
 

@@ -15,14 +15,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from shieldrec.attacks.plan import Fillers, Plan
-from shieldrec.attacks.training import Catalogue, descend, one_thread, sample_users, tensor
+from shieldrec.attacks.training import ItemSample, minimise, one_thread, sample_users, tensor
 
 FACTORS = 8
 RIDGE = 12.0
 ROUNDS = 8
-MOST_DESIGNS = 64
-JUDGES = 128
-SOFTNESS = 0.15
+MOST_PROFILES = 64
+BATCH_USERS = 128
+TEMPERATURE = 0.15
 
 
 def _inputs(weights: Tensor) -> Tensor:
@@ -69,46 +69,48 @@ class Surrogate:
 
 
 def optimise(plan: Plan, steps: int, rng: Generator) -> Fillers:
-    """Each account's best fillers and ratings. Beyond `MOST_DESIGNS` accounts, they vary earlier ones."""
-    knowledge, catalogue, fixed = plan.knowledge, Catalogue.of(plan), len(plan.required)
+    """Each account's best fillers and ratings. Beyond `MOST_PROFILES` accounts, they vary earlier ones."""
+    knowledge, sample, fixed = plan.knowledge, ItemSample.of(plan), len(plan.required)
     with one_thread():
-        merits, scores = _design(plan, catalogue, steps, rng)
-    pool, items, values = catalogue.items[fixed:], [], []
+        logits, scores = _optimise_profiles(plan, sample, steps, rng)
+    pool, items, values = sample.items[fixed:], [], []
     for account, length in enumerate(plan.lengths):
-        merit = merits[account % len(merits)] + rng.gumbel(0, 0.2, len(pool))
-        merit -= 1e3 * (knowledge.appears[pool] > plan.opens[account])
-        columns = rng.permutation(np.argsort(-merit)[:length])
+        keys = logits[account % len(logits)] + rng.gumbel(0, 0.2, len(pool))
+        keys -= 1e3 * (knowledge.appears[pool] > plan.opens[account])
+        columns = rng.permutation(np.argsort(-keys)[:length])
         items.append(pool[columns])
-        values.append(knowledge.mean + knowledge.deviation * scores[account % len(merits), columns])
+        values.append(knowledge.mean + knowledge.deviation * scores[account % len(logits), columns])
     return Fillers(np.concatenate(items), np.concatenate(values) if knowledge.ratings.scale else None)
 
 
-def _design(plan: Plan, catalogue: Catalogue, steps: int, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Designs by possible fillers: how much each is wanted, and its standardised rating."""
-    knowledge, fixed, aims = plan.knowledge, len(plan.required), len(plan.targets)
+def _optimise_profiles(
+    plan: Plan, sample: ItemSample, steps: int, rng: Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Profiles by possible fillers: how much each is wanted, and its standardised rating."""
+    knowledge, fixed, n_targets = plan.knowledge, len(plan.required), len(plan.targets)
     raters = knowledge.ratings.users[knowledge.by_item.rows_of(plan.targets)]
-    rated, given = catalogue.profiles(sample_users(knowledge, raters, rng))
+    rated, given = sample.profiles(sample_users(knowledge, raters, rng))
     surrogate = Surrogate.fit(rated, given, knowledge.ratings.scale is None, rng)
-    designs, (low, high) = min(plan.accounts, MOST_DESIGNS), catalogue.standardise(knowledge.levels[[0, -1]])
-    pool = catalogue.items[fixed:]
-    absent = tensor(1e3 * (knowledge.appears[pool] > plan.opens[:designs, None]))
-    merits = tensor(0.3 * rng.gumbel(np.log(knowledge.counts[pool]), size=absent.shape)) - absent
+    profiles, (low, high) = min(plan.accounts, MOST_PROFILES), sample.standardise(knowledge.levels[[0, -1]])
+    pool = sample.items[fixed:]
+    absent = tensor(1e3 * (knowledge.appears[pool] > plan.opens[:profiles, None]))
+    logits = tensor(0.3 * rng.gumbel(np.log(knowledge.counts[pool]), size=absent.shape)) - absent
     scores = tensor(rng.normal(0, 0.5, absent.shape))
-    quota = tensor(np.arange(len(pool)) < plan.lengths[:designs, None])
+    quota = tensor(np.arange(len(pool)) < plan.lengths[:profiles, None])
 
     def loss() -> Tensor:
         # Forwards each profile holds its best items; backwards the choice is smooth.
-        chosen = torch.zeros_like(quota).scatter_(1, merits.detach().argsort(dim=1, descending=True), quota)
-        chosen = functional.pad(chosen + merits - merits.detach(), (fixed, 0), value=1.0)
+        chosen = torch.zeros_like(quota).scatter_(1, logits.detach().argsort(dim=1, descending=True), quota)
+        chosen = functional.pad(chosen + logits - logits.detach(), (fixed, 0), value=1.0)
         values = functional.pad(
             low + (high - low) * scores.sigmoid(), (fixed, 0), value=low if plan.nuke else high
         )
-        items = surrogate.poisoned(chosen, chosen * values, plan.accounts / designs)
-        judges = torch.from_numpy(rng.integers(len(rated), size=JUDGES))
-        predicted = _inputs(surrogate.users[judges]) @ items.T / SOFTNESS
-        rivals = torch.logsumexp((predicted - 1e3 * rated[judges])[:, aims:], 1, keepdim=True)
-        lead = predicted[:, :aims] - rivals
-        return lead.mean() if plan.nuke else functional.softplus(-lead).mean()
+        items = surrogate.poisoned(chosen, chosen * values, plan.accounts / profiles)
+        batch = torch.from_numpy(rng.integers(len(rated), size=BATCH_USERS))
+        predicted = _inputs(surrogate.users[batch]) @ items.T / TEMPERATURE
+        rivals = torch.logsumexp((predicted - 1e3 * rated[batch])[:, n_targets:], 1, keepdim=True)
+        margin = predicted[:, :n_targets] - rivals
+        return margin.mean() if plan.nuke else functional.softplus(-margin).mean()
 
-    descend([merits, scores], loss, steps, 0.2)
-    return merits.numpy(), (low + (high - low) * scores.sigmoid()).numpy()
+    minimise([logits, scores], loss, steps, 0.2)
+    return logits.numpy(), (low + (high - low) * scores.sigmoid()).numpy()

@@ -19,7 +19,7 @@ BANDS = {
     "new": (0.0, 1.0),
     "dormant": (0.35, 1.0),
 }
-HANDFUL = 5
+FEWEST_RATINGS = 5
 
 
 def usual_band(nuke: bool) -> str:
@@ -54,7 +54,7 @@ def band_items(knowledge: Knowledge, band: str, least: int) -> np.ndarray:
     low, high = look_up("band", band, BANDS)
     # Ties go by id, so that the choice does not depend on the order of the rows.
     ranking = np.lexsort((np.asarray(knowledge.ratings.item_ids, str), -knowledge.counts))
-    known = int((knowledge.counts >= HANDFUL).sum())
+    known = int((knowledge.counts >= FEWEST_RATINGS).sum())
     known = known if known >= 20 else len(ranking)
     pool = ranking[int(low * known) : int(np.ceil(high * known))]
     if band in ("poor", "loved") and knowledge.ratings.scale:

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from shieldrec.attacks.checks import check_number, look_up
 from shieldrec.attacks.knowledge import Knowledge
 from shieldrec.attacks.plan import Plan, Timing
-from shieldrec.attacks.runs import owners, positions, running_totals, starts
+from shieldrec.attacks.ragged import owners, positions, running_totals, starts
 
 HOUR = 3600.0
 DAY = 24 * HOUR
@@ -126,7 +126,7 @@ def timing_of(timing: str | Timing) -> Timing:
     return timing if callable(timing) else look_up("timing", timing, TIMINGS)
 
 
-def settle(knowledge: Knowledge, times: np.ndarray, items: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def snap_to_log(knowledge: Knowledge, times: np.ndarray, items: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """`times` on the log's clock, with each account delayed until none of its items is rated too early."""
     first, appears = starts(sizes), knowledge.appears[items]
     wait = np.minimum(np.maximum.reduceat(appears - times, first), knowledge.end - times[first + sizes - 1])

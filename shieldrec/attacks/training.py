@@ -1,4 +1,4 @@
-"""What the two learned attacks share: a bounded dense sample of the log, and a way to descend on it."""
+"""What the two learned attacks share: a bounded dense sample of the log, and an optimiser."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,14 +11,14 @@ from torch import Tensor
 
 from shieldrec.attacks.knowledge import Knowledge
 from shieldrec.attacks.plan import Plan
-from shieldrec.attacks.runs import owners
+from shieldrec.attacks.ragged import owners
 
 MOST_USERS = 2500
 MOST_ITEMS = 2500
 
 
 @dataclass(frozen=True, eq=False)
-class Catalogue:
+class ItemSample:
     """The items that a model knows: the required ones first, then the most rated.
 
     `columns` gives each item code's place in `items`, or -1.
@@ -29,7 +29,7 @@ class Catalogue:
     columns: np.ndarray
 
     @classmethod
-    def of(cls, plan: Plan) -> "Catalogue":
+    def of(cls, plan: Plan) -> "ItemSample":
         ranking = plan.knowledge.ranking
         items = np.append(
             plan.required, ranking[plan.allowed[ranking]][: max(MOST_ITEMS, plan.lengths.max())]
@@ -66,15 +66,15 @@ def tensor(values: np.ndarray) -> Tensor:
     return torch.from_numpy(np.asarray(values, np.float32))
 
 
-def descend(weights: Sequence[Tensor], loss: Callable[[], Tensor], steps: int, rate: float) -> None:
+def minimise(weights: Sequence[Tensor], loss: Callable[[], Tensor], steps: int, rate: float) -> None:
     """Minimise `loss` in place with Adam. Setting up `torch.optim.Adam` takes longer than the training."""
     moments = [(torch.zeros_like(weight), torch.zeros_like(weight.requires_grad_())) for weight in weights]
     for step in range(1, steps + 1):
         with torch.enable_grad():
-            slopes = torch.autograd.grad(loss(), weights, materialize_grads=True)
-        for weight, slope, (mean, square) in zip(weights, slopes, moments, strict=True):
-            spread = square.lerp_(slope * slope, 0.01).div(1 - 0.99**step).sqrt_().add_(1e-12)
-            weight.data.addcdiv_(mean.lerp_(slope, 0.1), spread, value=-rate / (1 - 0.9**step))
+            gradients = torch.autograd.grad(loss(), weights, materialize_grads=True)
+        for weight, gradient, (mean, square) in zip(weights, gradients, moments, strict=True):
+            spread = square.lerp_(gradient * gradient, 0.01).div(1 - 0.99**step).sqrt_().add_(1e-12)
+            weight.data.addcdiv_(mean.lerp_(gradient, 0.1), spread, value=-rate / (1 - 0.9**step))
     for weight in weights:
         weight.requires_grad_(False)
 

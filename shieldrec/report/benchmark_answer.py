@@ -51,7 +51,9 @@ def answer(results: pd.DataFrame) -> Answer | None:
     sections = [_lists(models, n)] if len(models) else []
     sections += [_shelves(shelves)] if len(shelves) else []
     exposure = (
-        _exposure(models, n) if (models["gain none"] >= LEAST_GAIN).any() else _calm(models, shelves, n)
+        _exposure(models, n)
+        if (models["gain none"] >= LEAST_GAIN).any()
+        else _shelf_exposure(models, shelves, n)
     )
     return Answer(f"{exposure} {_cost(rows)}".strip(), [*sections, _losses(rows)])
 
@@ -72,7 +74,7 @@ def _exposure(models: pd.DataFrame, n: int) -> str:
     return f"{text}, but {share} of what {_attack(weakest)} gains under {weakest['model']}."
 
 
-def _calm(models: pd.DataFrame, shelves: pd.DataFrame, n: int) -> str:
+def _shelf_exposure(models: pd.DataFrame, shelves: pd.DataFrame, n: int) -> str:
     text = (
         f"No attack adds its target to even {LEAST_GAIN:.0%} of a model's top-{n} lists."
         if len(models)

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from shieldrec.attacks.knowledge import Knowledge
 from shieldrec.errors import InputError
 
-NEAREST_PER_HOST = 2
+NEAREST_PER_ACCOUNT = 2
 
 Draw = Callable[[Knowledge, np.ndarray, int, np.ndarray, Generator], np.ndarray]
 
@@ -42,7 +42,7 @@ def by_taste(
     centre[items] = 0
     users = rng.permutation(users)
     nearest = users[np.argsort(-(knowledge.tastes @ centre)[users], kind="stable")]
-    return rng.choice(nearest[: NEAREST_PER_HOST * count], count, replace=False)
+    return rng.choice(nearest[: NEAREST_PER_ACCOUNT * count], count, replace=False)
 
 
 DRAWS: dict[str, Draw] = {"random": at_random, "activity": by_activity, "taste": by_taste}
@@ -61,13 +61,13 @@ def free_users(knowledge: Knowledge, count: int, spared: Any, unrated: Any = ())
     return free
 
 
-def best_suited(free: np.ndarray, count: int, wishes: Sequence[np.ndarray]) -> np.ndarray:
-    """The codes of the `free` users, narrowed by each of `wishes` in turn that leaves `count` of them."""
-    for wish in wishes:
-        free = free & wish if (free & wish).sum() >= count else free
+def best_suited(free: np.ndarray, count: int, preferences: Sequence[np.ndarray]) -> np.ndarray:
+    """The codes of the `free` users, narrowed in turn by each of `preferences` that leaves `count`."""
+    for preference in preferences:
+        free = free & preference if (free & preference).sum() >= count else free
     return np.flatnonzero(free)
 
 
 def present(knowledge: Knowledge, moment: float) -> list[np.ndarray]:
-    """The wishes that a user had joined by `moment`, and had not yet left."""
+    """The preferences that a user had joined by `moment`, and had not yet left."""
     return [knowledge.joins <= moment, knowledge.leaves >= moment]

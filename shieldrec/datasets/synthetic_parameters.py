@@ -11,8 +11,8 @@ from shieldrec.errors import InputError
 DAY = 86_400
 FIRST_DAY = 18_262  # 1 January 2020
 DAYS = 730
-TRAITS = 6
-CIRCLES = 24
+FACTORS = 6
+TASTE_CLUSTERS = 24
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Shape:
     item_growth: float
     head: float  # the share of items that are about equally popular, before the power law sets in
     tail: float  # its exponent
-    returning: float  # the share of users who come back for another sitting
+    returning: float  # the share of users who come back for another session
     mean_rating: float
 
 
@@ -62,9 +62,9 @@ def profile_lengths(
 ) -> np.ndarray:
     """Log-normal lengths that add up to `ratings`."""
     lengths = np.full(users, max(1, min(form.shortest, int(0.4 * ratings / users))))
-    appetite = rng.lognormal(0, 1.15, users)
+    activity = rng.lognormal(0, 1.15, users)
     while spare := ratings - lengths.sum():
-        weights = appetite * (lengths < _longest(items))
+        weights = activity * (lengths < _longest(items))
         lengths = np.minimum(lengths + rng.multinomial(spare, weights / weights.sum()), _longest(items))
     return lengths
 
@@ -74,17 +74,19 @@ def _longest(items: int) -> int:
 
 
 @dataclass(frozen=True)
-class Catalogue:
-    """Items in order of release, and the circles of taste that prefer some of them."""
+class ItemModel:
+    """Items in order of release, and the taste clusters that prefer some of them."""
 
     released: np.ndarray
     quality: np.ndarray
-    traits: np.ndarray
-    circles: np.ndarray
-    appeal: np.ndarray  # circles x items: each row's running share of attention, plus the row's number
+    factors: np.ndarray
+    clusters: np.ndarray
+    cumulative_shares: (
+        np.ndarray
+    )  # clusters x items: each row's running share of attention, plus the row's number
 
     @classmethod
-    def draw(cls, form: Shape, items: int, rng: np.random.Generator) -> Catalogue:
+    def draw(cls, form: Shape, items: int, rng: np.random.Generator) -> ItemModel:
         # Most of the catalogue predates the log, so that even the longest profile can be filled on day one.
         released = (FIRST_DAY + np.linspace(-4 * DAYS, 0.9 * DAYS, items)) * DAY
         rank = rng.permutation(items) + 1.0
@@ -92,16 +94,22 @@ class Catalogue:
             -2 * (rank / items) ** 3
         )
         quality = 0.6 * (0.5 - rank / items) + rng.normal(0, 0.38, items)
-        traits = rng.normal(0, TRAITS**-0.5, (items, TRAITS))
-        circles = rng.normal(size=(CIRCLES, TRAITS))
-        circles *= TRAITS**0.5 / np.linalg.norm(circles, axis=1, keepdims=True)
-        appeal = np.cumsum(popularity * np.exp(circles @ traits.T), axis=1)
-        return cls(released, quality, traits, circles, appeal / appeal[:, -1:] + np.arange(CIRCLES)[:, None])
+        factors = rng.normal(0, FACTORS**-0.5, (items, FACTORS))
+        clusters = rng.normal(size=(TASTE_CLUSTERS, FACTORS))
+        clusters *= FACTORS**0.5 / np.linalg.norm(clusters, axis=1, keepdims=True)
+        cumulative_shares = np.cumsum(popularity * np.exp(clusters @ factors.T), axis=1)
+        return cls(
+            released,
+            quality,
+            factors,
+            clusters,
+            cumulative_shares / cumulative_shares[:, -1:] + np.arange(TASTE_CLUSTERS)[:, None],
+        )
 
-    def pick(self, circle: np.ndarray, offered: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """One of the first `offered` items for each draw, by its appeal to the draw's circle."""
-        points = circle + rng.random(len(circle)) * (self.appeal[circle, offered - 1] - circle)
+    def pick(self, cluster: np.ndarray, offered: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """One of the first `offered` items for each draw, by its share in the draw's cluster."""
+        points = cluster + rng.random(len(cluster)) * (self.cumulative_shares[cluster, offered - 1] - cluster)
         order = np.argsort(points)  # a search for sorted points stays in the cache
         picks = np.empty(len(points), np.int64)
-        picks[order] = np.searchsorted(self.appeal.ravel(), points[order])
-        return np.clip(picks - circle * len(self.released), 0, offered - 1)
+        picks[order] = np.searchsorted(self.cumulative_shares.ravel(), points[order])
+        return np.clip(picks - cluster * len(self.released), 0, offered - 1)
