@@ -15,9 +15,9 @@ from shieldrec.attacks.ragged import owners
 from shieldrec.attacks.time_cells import append_times
 from shieldrec.attacks.timing import DAY, HOUR
 from shieldrec.errors import InputError
-from shieldrec.files.table import Table
-from shieldrec.files.times import times
 from shieldrec.ratings import Ratings
+from shieldrec.tables.table import Table
+from shieldrec.tables.times import times
 
 HOUSEHOLD_SIZES = (2, 2, 2, 3, 3, 4, 5)
 SHARED_DEVICES = 0.4

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from shieldrec.files.times import PER_SECOND
+from shieldrec.tables.times import PER_SECOND
 
 CELLS_CHECKED = 1000
 
