@@ -9,7 +9,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
+from shieldrec.cli.command import add_command
 from shieldrec.cli.reading import FORM, MEANING, ROLES, add_reading_options, load_ratings, side_file
+from shieldrec.cli.side_files import ACCOUNTS_HELP, load_accounts, read_titles
 from shieldrec.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,13 +30,8 @@ examples:
 
 
 def add_parser(commands: Any) -> None:
-    parser = commands.add_parser(
-        "explain",
-        help="tell the story of one item or one account",
-        description=DESCRIPTION,
-        epilog=EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
+    summary = "tell the story of one item or one account"
+    parser = add_command(commands, "explain", run, summary, DESCRIPTION, EXAMPLES)
     parser.add_argument("file", metavar="FILE", help="a rating file, or a MovieLens name such as ml-100k")
     add = parser.add_mutually_exclusive_group(required=True).add_argument
     add("--item", metavar="ID", help="the item to explain")
@@ -42,18 +39,17 @@ def add_parser(commands: Any) -> None:
     add = parser.add_argument
     add("--since", type=_seconds, metavar="DATE", help="examine the ratings from this date on, as 2024-03-01")
     add("--items", type=Path, metavar="FILE", help="item titles for the page, and genres for the detector")
+    add("--accounts", type=Path, metavar="FILE", help=f"for a fresh scan: {ACCOUNTS_HELP}")
     add("--out", type=Path, default=Path("out/explain"), metavar="DIR", help="default: %(default)s")
     add("--seed", type=int, metavar="N", help="of a fresh scan; default: 0")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--state", type=Path, metavar="DIR", help="take the findings from this state's last scan")
     add("--detector", type=Path, metavar="FILE", help="scan with a saved detector, without training")
     add_reading_options(parser)
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
     from shieldrec import findings
-    from shieldrec.cli.scan import read_titles
     from shieldrec.files import output_folder
     from shieldrec.matching import positions
     from shieldrec.report.outcome import Outcome
@@ -62,6 +58,7 @@ def run(args: argparse.Namespace) -> None:
     form: dict[str, Any] = {"encoding": args.encoding} if args.encoding else {}
     with side_file("item,title,genres"):
         titles, genres = read_titles(args.items, **form) if args.items else (None, None)
+    accounts = load_accounts(args.accounts, **form) if args.accounts and not args.state else None
     ratings = load_ratings(args.file, args)
     role, wanted, ids, write = ("item", args.item, ratings.item_ids, write_item_story)
     if args.item is None:
@@ -74,9 +71,9 @@ def run(args: argparse.Namespace) -> None:
         )
     if args.since is not None and ratings.times is None:
         raise InputError(f"{args.file} has no times: leave out --since.")
-    inputs = [Path(source) for source in (args.file, args.items, args.detector) if source]
+    inputs = [Path(source) for source in (args.file, args.items, args.accounts, args.detector) if source]
     with output_folder(args.out, inputs=inputs) as staging:
-        outcome = Outcome(_verdict(args, ratings, genres), ratings, titles)
+        outcome = Outcome(_verdict(args, ratings, genres, accounts), ratings, titles)
         if args.since is not None and not args.since <= outcome.period[1]:
             last = findings.moment(outcome.period[1])
             raise InputError(
@@ -90,7 +87,7 @@ def run(args: argparse.Namespace) -> None:
 def explain_command(args: argparse.Namespace) -> str:
     """The command, short of `--item` or `--user`, that reads what a scan with these `args` read."""
     words = ["shieldrec", "explain", str(args.file)]
-    source = ["state"] if getattr(args, "state", None) else ["detector", "seed"]
+    source = ["state"] if getattr(args, "state", None) else ["detector", "seed", "accounts"]
     for name in (*source, "items", *FORM, *MEANING, *(f"{role}_column" for role in ROLES)):
         flag, value = f"--{name.replace('_', '-')}", getattr(args, name, None)
         if value is False:
@@ -105,7 +102,7 @@ def explain_command(args: argparse.Namespace) -> str:
     return shlex.join(words)
 
 
-def _verdict(args: argparse.Namespace, ratings: Ratings, genres: Any) -> Verdict:
+def _verdict(args: argparse.Namespace, ratings: Ratings, genres: Any, accounts: Any) -> Verdict:
     if args.state:
         from shieldrec.findings import moment
         from shieldrec.state import State
@@ -117,8 +114,8 @@ def _verdict(args: argparse.Namespace, ratings: Ratings, genres: Any) -> Verdict
     from shieldrec.detection.detector import Detector
 
     if args.detector:
-        return Detector.load(args.detector).scan(ratings)
-    return Detector(args.seed or 0, progress=True).fit_scan(ratings, genres=genres)
+        return Detector.load(args.detector).scan(ratings, accounts=accounts)
+    return Detector(args.seed or 0, progress=True).fit_scan(ratings, genres=genres, accounts=accounts)
 
 
 def _seconds(text: str) -> float:

@@ -9,7 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from shieldrec.cli.command import add_command
 from shieldrec.cli.reading import add_label_options, add_reading_options, load_labels, side_file
+from shieldrec.cli.side_files import ACCOUNTS_HELP, load_accounts, read_ids, read_titles
 from shieldrec.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ EXAMPLES = f"""\
 examples:
   shieldrec scan ratings.csv --out out/scan
   shieldrec scan ratings.csv --items movies.csv --allow staff.txt
+  shieldrec scan events.csv --accounts accounts.csv
   shieldrec scan ratings.csv --save-detector detector.zip
   shieldrec scan tonight.csv --state state --fail-on-campaign
 
@@ -33,13 +36,8 @@ exit codes: 0 done, 2 bad input, {CAMPAIGN_FOUND} campaign found (with --fail-on
 
 
 def add_parser(commands: Any) -> None:
-    parser = commands.add_parser(
-        "scan",
-        help="find campaigns in a rating file, and write a report and the clean ratings",
-        description=DESCRIPTION,
-        epilog=EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
+    summary = "find campaigns in a rating file, and write a report and the clean ratings"
+    parser = add_command(commands, "scan", run, summary, DESCRIPTION, EXAMPLES)
     parser.add_argument("file", metavar="FILE", help="a rating file, or a MovieLens name such as ml-100k")
     add = parser.add_argument
     add("--out", type=Path, default=Path("out/scan"), metavar="DIR", help="default: %(default)s")
@@ -51,6 +49,7 @@ def add_parser(commands: Any) -> None:
     known = parser.add_argument_group("what you already know")
     add = known.add_argument
     add("--items", type=Path, metavar="FILE", help="item titles for the report, and genres for the detector")
+    add("--accounts", type=Path, metavar="FILE", help=ACCOUNTS_HELP)
     add("--allow", type=Path, metavar="FILE", help="users never to flag, one id a line")
     add("--block", type=Path, metavar="FILE", help="users always to flag, one id a line")
     add("--labels", type=Path, metavar="FILE", help="user and 1 (fake) or 0 (genuine), for some users")
@@ -68,7 +67,6 @@ def add_parser(commands: Any) -> None:
     add("--device", help="for the neural network, such as cpu or cuda; default: a GPU if there is one")
     add("--scheduler", metavar="ADDRESS", help="a Dask scheduler to spread the scan over")
     add_reading_options(parser)
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -76,15 +74,16 @@ def run(args: argparse.Namespace) -> int:
     from shieldrec.files import atomic_file, output_folder, read_scores
 
     sources = (args.file, args.items, args.allow, args.block, args.labels, args.evidence, args.detector)
-    inputs = [Path(source) for source in sources if source]
+    inputs = [Path(source) for source in (*sources, args.accounts) if source]
     _check_destination(args.save_detector, inputs)
     form: dict[str, Any] = {"encoding": args.encoding} if args.encoding else {}
     with side_file("item,title,genres"):
         titles, genres = read_titles(args.items, **form) if args.items else (None, None)
     with side_file("user,score"):
         evidence = read_scores(args.evidence, **form) if args.evidence else None
-    lists = {name: _read_ids(path, **form) for name in ("allow", "block") if (path := getattr(args, name))}
+    lists = {name: read_ids(path, **form) for name in ("allow", "block") if (path := getattr(args, name))}
     labels = load_labels(args.labels, args) if args.labels else None
+    accounts = load_accounts(args.accounts, **form) if args.accounts else None
 
     # Both places are opened before the scan. A detector inside --out is replaced together with the results,
     # and one elsewhere after them.
@@ -94,7 +93,7 @@ def run(args: argparse.Namespace) -> int:
         detector_file = stack.enter_context(atomic_file(args.save_detector)) if saved and not inside else None
         staging = stack.enter_context(output_folder(args.out, inputs=inputs))
         ratings, write = stack.enter_context(_open_ratings(args, staging))
-        hints = {"labels": labels, "genres": genres, "evidence": evidence}
+        hints = {"labels": labels, "genres": genres, "evidence": evidence, "accounts": accounts}
         verdict, detector = _scan(args, ratings, lists, hints, memory)
         write(verdict, titles, genres, f"Scan of {inputs[0].name}")
         if saved:
@@ -154,19 +153,3 @@ def _check_destination(path: Path | None, inputs: list[Path]) -> None:
     """Before the scan, so that a slip does not cost its time."""
     if path is not None and (path.is_dir() or path.resolve() in {source.resolve() for source in inputs}):
         raise InputError(f"--save-detector {path} is an input or a folder: name a new file.")
-
-
-def read_titles(path: Path, **form: Any) -> tuple[dict[str, str] | None, dict[str, list[str]] | None]:
-    from shieldrec.files import read_items
-
-    items = read_items(path, **form).set_index("item")
-    titles = {item: title for item, title in items["title"].items() if title and title != item}
-    genres = {item: names for item, names in items["genres"].items() if names}
-    return titles or None, genres or None
-
-
-def _read_ids(path: Path, encoding: str = "utf-8") -> list[str]:
-    from shieldrec.files.source import read_bytes, to_utf8
-
-    lines = to_utf8(read_bytes(path)[0], str(path), encoding).decode().splitlines()
-    return [line.strip() for line in lines if line.strip()]

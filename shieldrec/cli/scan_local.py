@@ -15,9 +15,9 @@ from shieldrec.cli.reading import form_options, meaning_options
 from shieldrec.datasets.loading import is_synthetic, load, rating_file
 from shieldrec.files.input_rows import header_line, kept_lines, text_batches
 from shieldrec.files.rating_sources import read_rows
-from shieldrec.files.table import Table
 from shieldrec.progress import track
 from shieldrec.ratings import Ratings
+from shieldrec.tables.table import Table
 from shieldrec.verdict import Verdict
 
 

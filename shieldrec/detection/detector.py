@@ -46,7 +46,8 @@ class Detector:
 
     Wherever ratings are asked for, give `Ratings`, a frame, a sparse matrix, a file, a Dask frame or a folder
     of Parquet files. `labels` maps some users to 1 (fake) or 0 (genuine), `genres` maps items to lists of
-    names, and `evidence` maps users to an outside score, higher being more suspicious.
+    names, and `evidence` maps users to an outside score, higher being more suspicious. `accounts` is a frame
+    or a file of `user`, `created` and any keys that accounts may share, such as `device` or `ip`.
     """
 
     def __init__(
@@ -75,23 +76,35 @@ class Detector:
         return self.model is not None
 
     def fit(
-        self, ratings: Any, labels: Labels = None, genres: Genres = None, evidence: Evidence = None
+        self,
+        ratings: Any,
+        labels: Labels = None,
+        genres: Genres = None,
+        evidence: Evidence = None,
+        accounts: Any = None,
     ) -> Detector:
         """Train on `ratings`, which may be under attack. An earlier fit is forgotten."""
-        self.fit_scan(ratings, labels, genres, evidence)
+        self.fit_scan(ratings, labels, genres, evidence, accounts)
         return self
 
     def fit_scan(
-        self, ratings: Any, labels: Labels = None, genres: Genres = None, evidence: Evidence = None
+        self,
+        ratings: Any,
+        labels: Labels = None,
+        genres: Genres = None,
+        evidence: Evidence = None,
+        accounts: Any = None,
     ) -> Verdict:
         """Train on `ratings` and judge them."""
         with self._open(ratings) as log_for:
             log = log_for(None, "time" in self.without)
-            side = self._side(log, labels, evidence)
+            side = self._side(log, labels, evidence, accounts)
             verdict, self.model = detect(log, genre_bits(log.item_ids, genres), side, self._settings())
         return verdict
 
-    def scan(self, ratings: Any, labels: Labels = None, evidence: Evidence = None) -> Verdict:
+    def scan(
+        self, ratings: Any, labels: Labels = None, evidence: Evidence = None, accounts: Any = None
+    ) -> Verdict:
         """Judge `ratings`, such as the fitted log with the days since, without training again.
 
         To a model that the log has drifted from, genuine users look strange. Such a log, or a mere part of
@@ -105,7 +118,7 @@ class Detector:
                 log = log_for(None, "time" in self.without)
             genres = np.append(model.scorer.statistics.genres, np.uint64(0))
             genres = genres[pd.Index(model.item_keys).get_indexer(log.item_keys)]
-            side = self._side(log, labels, evidence)
+            side = self._side(log, labels, evidence, accounts)
             side = replace(side, allowed=side.allowed | (np.isin(log.keys, model.cleared) & ~side.condemned))
             verdict, _ = detect(log, genres, side, self._settings(), None if drift else model)
         return replace(verdict, drifted=bool(drift), notes=(*drift, *verdict.notes))
@@ -157,8 +170,8 @@ class Detector:
     def _open(self, ratings: Any) -> AbstractContextManager[Callable[[Model | None, bool], Log]]:
         return open_log(ratings, Workers.of(self.threads, self.device, self.progress), self.scheduler)
 
-    def _side(self, log: Log, labels: Labels, evidence: Evidence) -> SideInformation:
-        return SideInformation.of(log.user_ids, labels, evidence, self.allow, self.block)
+    def _side(self, log: Log, labels: Labels, evidence: Evidence, accounts: Any) -> SideInformation:
+        return SideInformation.of(log.user_ids, labels, evidence, self.allow, self.block, accounts)
 
 
 def scan(
@@ -167,6 +180,7 @@ def scan(
     *,
     genres: Genres = None,
     evidence: Evidence = None,
+    accounts: Any = None,
     seed: int = 0,
     false_alarms: float = FALSE_ALARMS,
     allow: Iterable[Any] = (),
@@ -178,4 +192,4 @@ def scan(
 ) -> Verdict:
     """Fit a `Detector`, which describes the arguments, on `ratings` and judge them."""
     detector = Detector(seed, false_alarms, allow, block, threads, device, progress, scheduler)
-    return detector.fit_scan(ratings, labels, genres, evidence)
+    return detector.fit_scan(ratings, labels, genres, evidence, accounts)

@@ -1,4 +1,4 @@
-"""What the caller knows of some users: labels, lists and outside scores."""
+"""What the caller knows of some users: labels, lists, outside scores and their accounts."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from shieldrec.detection.accounts.identities import Identities
 from shieldrec.errors import InputError
 from shieldrec.matching import positions, unmatched_notes
 
@@ -23,6 +24,7 @@ class SideInformation:
     outside: np.ndarray
     allowed: np.ndarray
     blocked: np.ndarray
+    identities: Identities
     notes: tuple[str, ...]
 
     @classmethod
@@ -33,6 +35,7 @@ class SideInformation:
         evidence: Mapping[Any, float] | None,
         allow: Sequence[Any],
         block: Sequence[Any],
+        accounts: Any = None,
     ) -> SideInformation:
         given = {
             "labels": labels,
@@ -50,9 +53,8 @@ class SideInformation:
             )
         ranks = pd.Series(scores).rank()
         outside = np.nan_to_num(ndtri((ranks - 0.5) / max(ranks.count(), 1)).to_numpy(np.float32))
-        return cls(
-            np.nan_to_num(known, nan=-1).astype(np.int8), outside, allowed == 1, blocked == 1, sum(notes, ())
-        )
+        known, identities = np.nan_to_num(known, nan=-1).astype(np.int8), Identities.of(accounts, users)
+        return cls(known, outside, allowed == 1, blocked == 1, identities, sum(notes, identities.notes))
 
     @property
     def trusted(self) -> np.ndarray:

@@ -22,22 +22,27 @@ class KeptDetector:
             self.detector.model = Detector.load(self.path).model
 
     def __call__(
-        self, ratings: Ratings, labels: Labels = None, genres: Genres = None, evidence: Evidence = None
+        self,
+        ratings: Ratings,
+        labels: Labels = None,
+        genres: Genres = None,
+        evidence: Evidence = None,
+        accounts: Any = None,
     ) -> Verdict:
         """Only the first call, which has the whole log, may replace the fit."""
         if self._current:
-            return self.detector.scan(ratings, labels, evidence)
+            return self.detector.scan(ratings, labels, evidence, accounts)
         self._current, causes = True, []
         if self.detector.fitted:
             try:
-                verdict = self.detector.scan(ratings, labels, evidence)
+                verdict = self.detector.scan(ratings, labels, evidence, accounts)
             except InputError as error:  # Ratings of another form. Any other fault stops the fit too.
                 causes = [f"{str(error).partition(':')[0]}."]
             else:
                 if not verdict.drifted:
                     return verdict
                 causes = list(verdict.notes)
-        verdict = self.detector.fit_scan(ratings, labels, genres, evidence)
+        verdict = self.detector.fit_scan(ratings, labels, genres, evidence, accounts)
         self.detector.save(self.path)
         causes = [cause.partition(": ")[2] or cause for cause in causes if cause not in verdict.notes]
         refits = [f"The detector was trained anew: {cause[0].lower()}{cause[1:]}" for cause in causes]

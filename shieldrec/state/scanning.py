@@ -15,6 +15,7 @@ import numpy as np
 
 from shieldrec.errors import InputError
 from shieldrec.files import as_ratings
+from shieldrec.files.accounts import as_accounts
 from shieldrec.matching import positions
 from shieldrec.ratings import Ratings
 from shieldrec.state import last_scan
@@ -48,13 +49,14 @@ class State:
         settings: Mapping[str, Any] | None = None,
         judge: Judge | None = None,
         alerts: bool = True,
+        accounts: Any = None,
     ) -> Iterator[Verdict]:
         """Judge `ratings`, apply the decisions, store the verdict and yield it. Another scan waits meanwhile.
 
         Raise the alert within the block: new and grown campaigns become known only if it ends without an
         error, and never without `alerts`. `settings` are a `Detector`'s arguments. They and the `labels` hold
         until others are given. `judge(ratings, **hints)` takes the place of the folder's detector, and then
-        only the lists among the `settings` count, for this scan alone.
+        only the lists among the `settings` count, for this scan alone. Nothing of `accounts` is stored.
         """
         from shieldrec.detection.side_information import SideInformation
 
@@ -67,6 +69,7 @@ class State:
             if any(record.decision for record in records):
                 last_scan.check_same_log(last, log, self.folder)
             hints: dict[str, Any] = {"labels": labels, "genres": genres, "evidence": evidence}
+            hints["accounts"] = None if accounts is None else as_accounts(accounts)
             hints = {name: hint for name, hint in hints.items() if hint is not None}
             own = judge is None
             if judge is None:
@@ -157,11 +160,12 @@ def _rescan(judge: Judge, hints: Mapping[str, Any], ratings: Ratings) -> Verdict
 
 def _matching(hints: Mapping[str, Any], ratings: Ratings) -> dict[str, Any]:
     """`hints` less those on users who are all absent, which a detector would refuse."""
-    return {
-        name: hint
-        for name, hint in hints.items()
-        if hint is not None and (name == "genres" or (positions(dict(hint), ratings.user_ids) >= 0).any())
-    }
+
+    def matches(name: str, hint: Any) -> bool:
+        ids = hint.user_ids if name == "accounts" else dict(hint)
+        return name == "genres" or bool((positions(ids, ratings.user_ids) >= 0).any())
+
+    return {name: hint for name, hint in hints.items() if hint is not None and matches(name, hint)}
 
 
 def _lasting(detector: Any, labels: Mapping[Any, int] | None) -> dict[str, Any]:
