@@ -23,8 +23,10 @@ MODEL_ITEMS = 10
 def assemble(attack: Attack, plan: Plan, rng: Generator) -> Forged:
     """The times come first, so that the items can be ones that existed by then."""
     knowledge, sizes = plan.knowledge, plan.sizes
-    if plan.nuke and knowledge.ratings.scale is None:
-        raise InputError("A nuke needs a low rating to give, and this log is implicit: use a push.")
+    starred = knowledge.ratings.star_scale is not None
+    if plan.nuke and knowledge.ratings.scale is None and not (starred and attack.event == "review"):
+        remedy = 'set event to "review"' if starred else "use a push"
+        raise InputError(f"A nuke needs a low rating to give, and this log is implicit: {remedy}.")
     owner, times, values = owners(sizes), None, None
     if knowledge.timed:
         times = _numbers(timing_of(attack.timing)(plan, rng), len(owner), "timing", "rating")

@@ -14,6 +14,7 @@ from numpy.random import Generator
 from shieldrec.attacks.assembly import STARS, assemble
 from shieldrec.attacks.budget import Budget
 from shieldrec.attacks.checks import check_count, check_number, check_share, check_size, look_up
+from shieldrec.attacks.event_kinds import EVENT_KINDS
 from shieldrec.attacks.fakes import Fakes
 from shieldrec.attacks.injection import Injection
 from shieldrec.attacks.items import Uniform
@@ -40,6 +41,7 @@ class Attack(Injection):
     units of the log's own, and spare the targets. The targets' `stars` are "extreme", or "mixed" like those
     of the ten best items (for a nuke, the worst). A share `target_shift` of the accounts stop one step short.
 
+    On a log of events, `event` makes every pair one "view", "cart", "purchase" or "review".
     `devices`, `aged` and `signup_days` are the `Budget`, which shows in `inject_accounts` alone.
     """
 
@@ -57,6 +59,7 @@ class Attack(Injection):
     items: ItemChoice = Uniform()
     values: RatingChoice = ItemNormal()
     selected: Selection | None = None
+    event: str | None = None
     devices: int | None = None
     aged: int = 0
     signup_days: float | None = None
@@ -72,6 +75,8 @@ class Attack(Injection):
         check_number("noise", self.noise)
         check_number("user_shift", self.user_shift)
         timing_of(self.timing)
+        if self.event is not None:
+            look_up("event", self.event, EVENT_KINDS)
         self._budget()
         look_up("stars", self.stars, STARS)
         if not (self.length in (None, "real") or isinstance(self.length, RealLength | Callable)):
@@ -113,8 +118,8 @@ class Attack(Injection):
 
     def _with_truth(self, fakes: Fakes, knowledge: Knowledge, targets: np.ndarray) -> Fakes:
         ids = tuple(knowledge.ratings.item_ids[self._required(knowledge, targets)].tolist())
-        aimed, anchors = ids[: len(targets)], ids[len(targets) :]
-        return replace(fakes, targets=aimed, anchors=anchors, nuke=bool(self.nuke), budget=self._budget())
+        fakes = replace(fakes, targets=ids[: len(targets)], anchors=ids[len(targets) :], nuke=bool(self.nuke))
+        return replace(fakes, event=self.event, budget=self._budget())
 
     def _budget(self) -> Budget:
         return Budget(self.devices, self.aged, self.signup_days)

@@ -15,6 +15,7 @@ from shieldrec.attacks.ids import new_ids
 from shieldrec.attacks.knowledge import Knowledge
 from shieldrec.attacks.plan import Forged
 from shieldrec.errors import InputError
+from shieldrec.events import REVIEWED, VIEWED
 from shieldrec.ratings import Ratings
 
 
@@ -24,7 +25,7 @@ class Fakes(Ratings):
 
     `user_ids` are all the accounts that it uses. Those of an attack are `created`, or are real users who were
     `hijacked`. `targets` are the ids of the items pushed or, if `nuke`, nuked, and `anchors` those of the
-    selected items that every profile holds. `budget` is for `inject_accounts`.
+    selected items that every profile holds. `event` and `budget` are the attack's.
 
     An event is `honest`, so it has neither created nor hijacked accounts. Its `targets` are the items that it
     is about, and the log lacks its `newcomers` and `new_items`.
@@ -38,6 +39,7 @@ class Fakes(Ratings):
     honest: bool = False
     newcomers: tuple[Any, ...] = ()
     new_items: tuple[Any, ...] = ()
+    event: str | None = None
     budget: Budget = Budget()  # noqa: RUF009 (it is frozen)
 
     @property
@@ -78,7 +80,10 @@ def name_accounts(
 
 
 def inject(ratings: Ratings, *attacks: Fakes) -> Ratings:
-    """The poisoned log: the genuine rows first, unchanged and in their order, then each attack's."""
+    """The poisoned log: the genuine rows first, unchanged and in their order, then each attack's.
+
+    Where the log has events and an attack's rows have none, they are views, or reviews without a purchase.
+    """
     log = Knowledge.of(ratings).ratings
     for fakes in attacks:
         users, items = log.user_ids.get_indexer(fakes.user_ids), log.item_ids.get_indexer(fakes.item_ids)
@@ -98,13 +103,14 @@ def inject(ratings: Ratings, *attacks: Fakes) -> Ratings:
             _refuse_clash(log, fakes, users, items)
         new = users < 0
         users[new] = log.n_users + np.arange(new.sum())
+        plain = np.full(len(fakes), REVIEWED if log.scale else VIEWED, np.uint8)
+        added = {"events": plain, "stars": np.full(len(fakes), np.nan)} | fakes.arrays
         log = replace(
             log,
             users=np.concatenate([log.users, users[fakes.users]], dtype=np.int32),
             items=np.concatenate([log.items, items[fakes.items]], dtype=np.int32),
-            values=None if log.values is None else np.append(log.values, np.asarray(fakes.values)),
-            times=None if log.times is None else np.append(log.times, np.asarray(fakes.times)),
             user_ids=log.user_ids.append(fakes.user_ids[new]) if new.any() else log.user_ids,
+            **{name: np.append(column, added[name]) for name, column in log.arrays.items()},
         )
     return log
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from shieldrec.attacks.checks import check_count
+from shieldrec.attacks.event_kinds import with_events
 from shieldrec.attacks.fakes import Fakes, name_accounts
 from shieldrec.attacks.knowledge import Knowledge
 from shieldrec.attacks.plan import Forged
@@ -61,7 +62,8 @@ class Injection(ABC):
         pairs = np.sort(forged.owner * (forged.items.max() + 1) + forged.items)
         if (pairs[1:] == pairs[:-1]).any() or forged.items.min() < 0:
             raise InputError("The items part must give each account distinct items, outside plan.required.")
-        return self._with_truth(name_accounts(log, forged, beside, reserved, rng), knowledge, codes)
+        fakes = self._with_truth(name_accounts(log, forged, beside, reserved, rng), knowledge, codes)
+        return with_events(fakes, log, rng)
 
     @abstractmethod
     def forge(

@@ -20,7 +20,7 @@ from shieldrec.errors import InputError
 class Mix(Attack):
     """The accounts shared equally among `kinds`, which are names or attacks, at the same targets.
 
-    The mix decides the size, direction and budget. Any other setting given to it overrides theirs.
+    The mix decides the size, direction, event and budget. Any other setting given to it overrides theirs.
     """
 
     kinds: Sequence[str | Attack] = ("random", "average", "bandwagon", "popular", "sampling")
