@@ -36,6 +36,7 @@ def join(*pieces: Runs) -> Runs:
     """Timelines, or audiences, end to end."""
     starts = np.cumsum(np.concatenate([[0], *(np.diff(piece.starts) for piece in pieces)]))
     names = [field.name for field in fields(pieces[0]) if field.name != "starts"]
+    names = [name for name in names if getattr(pieces[0], name) is not None]
     columns = {name: np.concatenate([getattr(piece, name) for piece in pieces]) for name in names}
     return type(pieces[0])(starts=starts, **columns)
 
