@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
-import torch
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
@@ -30,25 +29,17 @@ class Workers:
     def of(cls, threads: int | None, device: str | None, progress: bool) -> "Workers":
         if threads is not None and (not isinstance(threads, int) or threads < 1):
             raise InputError(f"threads is {threads!r}: give a whole number from 1, or None for every core.")
-        device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-        try:
-            torch.zeros(1, device=device).item()
-        except (AssertionError, ImportError, RuntimeError) as error:
-            raise InputError(
-                f"device is {device!r}, which torch cannot use here: give 'cpu', or leave it out."
-            ) from error
-        return cls(threads or cpu_count(), device, progress)
+        if device not in (None, "cpu"):
+            _check_device(device)
+        return cls(threads or cpu_count(), device or "cpu", progress)
 
-    @contextmanager
-    def sole_use(self) -> Iterator[None]:
+    def sole_use(self) -> AbstractContextManager[Any]:
         """Keep the libraries to one thread each, so that they do not fight these threads for the cores."""
-        before = torch.get_num_threads()
-        with _pools().limit(limits=1):
-            torch.set_num_threads(1)
-            try:
-                yield
-            finally:
-                torch.set_num_threads(before)
+        return _pools().limit(limits=1)
+
+    def run(self, *jobs: Callable[[], Any]) -> list[Any]:
+        """The results of unlike jobs, done side by side."""
+        return self.map(lambda job: job(), jobs)
 
     def map(self, work: Callable[[Task], Result], tasks: Iterable[Task], label: str = "") -> list[Result]:
         return list(self.stream(work, tasks, label))
@@ -71,7 +62,17 @@ class Workers:
 def keep_to_one_thread() -> None:
     """For good, in a process whose threads belong to a cluster. Sums then round as in `sole_use`."""
     _pools().limit(limits=1)
-    torch.set_num_threads(1)
+
+
+def _check_device(device: str | None) -> None:
+    import torch
+
+    try:
+        torch.zeros(1, device=device).item()
+    except (AssertionError, ImportError, RuntimeError) as error:
+        raise InputError(
+            f"device is {device!r}, which torch cannot use here: give 'cpu', or leave it out."
+        ) from error
 
 
 @cache

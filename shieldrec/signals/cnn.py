@@ -1,34 +1,34 @@
-"""The convolutional network that reads timeline images."""
+"""The convolutional network that reads timeline images.
+
+It is so small that loading torch would take longer than a scan. So its gradient is written out, in operations
+that NumPy and torch share: NumPy runs it on the CPU, and torch on any other device.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import partial
+from importlib import import_module
+from typing import Any, NamedTuple
 
 import numpy as np
-import torch
-from torch.nn import functional
-from torch.optim.adam import adam
 
 CHANNELS = 16
 STEPS = 80
 BATCH = 128
-SCORING_BATCH = 1024
+SCORING_BATCH = 256
 UNMARKED = 0.2  # the share of fakes that may be among the images not marked as such
+BETAS = 0.85, 0.98  # of Adam (Kingma and Ba, 2015)
 
-# The class `Adam` loads torch's compiler, which takes longer than a small scan.
-_adam = partial(
-    adam, fused=True, beta1=0.85, beta2=0.98, eps=1e-8, weight_decay=0, amsgrad=False, maximize=False
-)
+Array = Any  # of the library `xp`
 
 
 @dataclass(frozen=True, eq=False)
 class ImageNetwork:
     """Two convolutions along the timeline, each as tall as its input; mean and max pooling; one dense layer.
 
-    The first convolution also sees a second plane, the squared distance of each shade from its usual
+    The first convolution also sees a second plane, the squared distance of each pixel from its usual
     value, so that a short training can judge spread as well as level. `usual` holds each row's mean and
-    deviation. The weights are plain arrays, so that they can be stored without pickle.
+    deviation. `weights` are the three layers' kernels and then their biases, in torch's shapes.
     """
 
     usual: np.ndarray
@@ -37,61 +37,102 @@ class ImageNetwork:
     @classmethod
     def train(cls, images: np.ndarray, fake: np.ndarray, seed: int = 0, device: str = "cpu") -> ImageNetwork:
         """Learn to tell the images marked `fake` from the others."""
-        rng = np.random.default_rng(seed)
-        rows = images.shape[1]
-        columns = images.transpose(1, 0, 2)[:, images[:, 0] > 0].astype(np.float32)
+        rng, xp = np.random.default_rng(seed), _library(device)
+        columns = images.transpose(1, 0, 2)[:, images[:, 0] > 0].astype(np.float32, order="C")
         usual = np.stack([columns.mean(axis=1), columns.std(axis=1) + 4])
-        shapes = [(CHANNELS, 2 * rows, 2), (CHANNELS, CHANNELS, 2), (1, 2 * CHANNELS)]
+        shapes = [(CHANNELS, 2 * images.shape[1], 2), (CHANNELS, CHANNELS, 2), (1, 2 * CHANNELS)]
         start = [rng.normal(0, np.prod(shape[1:]) ** -0.5, shape) for shape in shapes]
         start += [np.zeros(shape[0]) for shape in shapes]
-        with torch.inference_mode(False), torch.enable_grad():
-            weights = [torch.tensor(w, dtype=torch.float32, device=device, requires_grad=True) for w in start]
-            planes, filled = _planes(images, usual, device)
-            answers = torch.tensor(fake, dtype=torch.float32, device=device)
-            means, squares = ([torch.zeros_like(weight) for weight in weights] for _ in range(2))
-            counts = [torch.zeros((), dtype=torch.float32, device=device) for _ in weights]
-            for step, batch in enumerate(torch.from_numpy(rng.integers(len(images), size=(STEPS, BATCH)))):
-                loss = _loss(_forward(planes[batch], filled[batch], weights), answers[batch])
-                slopes = [slope.contiguous() for slope in torch.autograd.grad(loss, weights)]
-                rate = 0.03 * min((step + 1) / 5, 1 - step / STEPS)
-                with torch.no_grad():
-                    _adam(weights, slopes, means, squares, [], counts, lr=rate)
-        return cls(usual, tuple(weight.detach().cpu().numpy() for weight in weights))
+        *weights, patches, filled, marked = _moved([*start, *_patches(images, usual), fake], xp, device)
+        means, squares = ([xp.zeros_like(weight) for weight in weights] for _ in BETAS)
+        batches = xp.asarray(rng.integers(len(images), size=(STEPS, BATCH)), device=device)
+        for step, batch in enumerate(batches, 1):
+            rate = 0.03 * min(step / 5, 1 - (step - 1) / STEPS) / (1 - BETAS[0] ** step)
+            slopes = _gradient(xp, patches[batch], filled[batch], weights, marked[batch])
+            for weight, slope, mean, square in zip(weights, slopes, means, squares, strict=True):
+                mean += (1 - BETAS[0]) * (slope - mean)
+                square += (1 - BETAS[1]) * (slope * slope - square)
+                weight -= rate * mean / (xp.sqrt(square / (1 - BETAS[1] ** step)) + 1e-8)
+        return cls(usual, tuple(np.asarray(xp.asarray(weight, device="cpu")) for weight in weights))
 
     def score(self, images: np.ndarray, device: str = "cpu") -> np.ndarray:
-        """The log-odds that each image is a fake's."""
-        weights = [torch.tensor(weight, device=device) for weight in self.weights]
-        odds = np.empty(len(images), np.float32)
-        # Short profiles go together, so that the black to their right need not be read.
+        """The logit that each image is a fake's."""
+        xp, logits = _library(device), np.empty(len(images), np.float32)
+        weights = _moved(list(self.weights), xp, device)
+        # Short timelines go together, so that the black to their right need not be read.
         lengths = np.count_nonzero(images[:, 0], axis=1)
         order = np.argsort(lengths, kind="stable")
         for start in range(0, len(images), SCORING_BATCH):
             batch = order[start : start + SCORING_BATCH]
-            width = (lengths[batch[-1]] + 4) // 2 * 2
-            odds[batch] = (
-                _forward(*_planes(images[batch, :, :width], self.usual, device), weights).cpu().numpy()
-            )
-        return odds
+            width = (lengths[batch[-1]] + 2) // 2 * 2
+            patches, filled = _moved(_patches(images[batch, :, :width], self.usual), xp, device)
+            logits[batch] = xp.asarray(_forward(xp, patches, filled, weights).logits, device="cpu")
+        return logits
 
 
-def _loss(odds: torch.Tensor, marked: torch.Tensor) -> torch.Tensor:
-    """Cross-entropy in which an unmarked image costs only so much, however fake it looks."""
-    return functional.binary_cross_entropy(odds.sigmoid() * (1 - UNMARKED), marked)
+class Activations(NamedTuple):
+    """`first` has a row per image and pair of columns. `second` is by pair, image and channel."""
+
+    first: Array
+    second: Array
+    peaks: Array
+    pooled: Array
+    logits: Array
 
 
-def _planes(images: np.ndarray, usual: np.ndarray, device: str) -> tuple[torch.Tensor, torch.Tensor]:
-    """The network's input, and which columns hold a rating."""
-    pixels = torch.tensor(images, device=device).float()
-    mean, deviation = torch.tensor(usual, dtype=torch.float32, device=device)[:, :, None]
-    filled = pixels[:, :1].clamp(max=1)
-    plain = (pixels - mean) / deviation * filled
-    return torch.cat([plain, plain.square().clamp(max=9) / 2], dim=1), filled
+def _library(device: str) -> Any:
+    return np if device == "cpu" else import_module("torch")
 
 
-def _forward(planes: torch.Tensor, filled: torch.Tensor, weights: list[torch.Tensor]) -> torch.Tensor:
-    first, second, dense, first_bias, second_bias, dense_bias = weights
-    hidden = functional.conv1d(planes, first, first_bias, padding=1)[:, :, :-1].relu()
-    filled = filled[:, :, ::2]
-    hidden = functional.conv1d(hidden, second, second_bias, stride=2).relu() * filled
-    pooled = torch.cat([hidden.sum(dim=2) / filled.sum(dim=2), hidden.amax(dim=2) / 4], dim=1)
-    return functional.linear(pooled, dense, dense_bias)[:, 0]
+def _moved(arrays: list[np.ndarray], xp: Any, device: str) -> list[Array]:
+    return [xp.asarray(array.astype(np.float32, copy=False), device=device) for array in arrays]
+
+
+def _patches(images: np.ndarray, usual: np.ndarray) -> list[np.ndarray]:
+    """What the first kernel sees at each column: both planes of the column before, and of that one. And for
+    each pair of columns, whether it holds a rating."""
+    pixels = images[:, :, : images.shape[2] // 2 * 2].transpose(0, 2, 1).astype(np.float32, order="C")
+    filled = pixels[:, :, :1] > 0
+    plain = (pixels - usual[0]) / usual[1] * filled
+    planes = np.concatenate([plain, np.minimum(plain * plain, 9) / 2], axis=2)
+    before = np.concatenate([np.zeros_like(planes[:, :1]), planes[:, :-1]], axis=1)
+    return [np.concatenate([before, planes], axis=2), filled[:, ::2, 0]]
+
+
+def _rows(array: Array) -> Array:
+    return array.reshape(-1, array.shape[-1])
+
+
+def _matrix(kernel: Array) -> Array:
+    """A convolution is a product of its patches with this."""
+    return _rows(kernel.swapaxes(0, 2))
+
+
+def _forward(xp: Any, patches: Array, filled: Array, weights: list[Array]) -> Activations:
+    first_kernel, second_kernel, dense, first_bias, second_bias, dense_bias = weights
+    first = (_rows(patches) @ _matrix(first_kernel)).reshape(-1, 2 * CHANNELS)
+    first = (first + xp.concatenate([first_bias, first_bias])).clip(min=0)
+    second = first.reshape(*filled.shape, -1).swapaxes(0, 1) @ _matrix(second_kernel)
+    second = (second + second_bias).clip(min=0) * filled.T[:, :, None]
+    peaks = xp.amax(second, 0)
+    pooled = xp.concatenate([second.sum(0) / filled.sum(1)[:, None], peaks / 4], axis=1)
+    return Activations(first, second, peaks, pooled, pooled @ dense[0] + dense_bias)
+
+
+def _gradient(xp: Any, patches: Array, filled: Array, weights: list[Array], marked: Array) -> list[Array]:
+    """Of the mean cross-entropy between `marked` and sigmoid(logit) * (1 - `UNMARKED`), in which an unmarked
+    image costs only so much, however fake it looks."""
+    first, second, peaks, pooled, logits = _forward(xp, patches, filled, weights)
+    sigmoid = (1 + xp.tanh(logits / 2)) / 2
+    predicted = sigmoid * (1 - UNMARKED)
+    at_logits = (1 - sigmoid) * (predicted - marked) / (1 - predicted) / len(marked)
+    at_pooled = at_logits[:, None] * weights[2]
+    highest = xp.asarray(second == peaks, dtype=second.dtype)
+    at_second = highest * (at_pooled[:, CHANNELS:] / 4 / highest.sum(0))
+    at_second = (at_second + at_pooled[:, :CHANNELS] / filled.sum(1)[:, None]) * (second > 0)
+    at_second = _rows(at_second.swapaxes(0, 1))
+    at_first = (at_second @ _matrix(weights[1]).T * (first > 0)).reshape(-1, CHANNELS)
+    layers = (_rows(patches), at_first), (first, at_second)
+    kernels = [(inputs.T @ slopes).reshape(2, -1, CHANNELS).swapaxes(0, 2) for inputs, slopes in layers]
+    biases = [xp.ones_like(slopes[:, 0]) @ slopes for _, slopes in layers]
+    return [*kernels, at_logits[None] @ pooled, *biases, at_logits.sum()[None]]

@@ -12,6 +12,7 @@ from scipy.sparse import csr_matrix
 
 from shieldrec.compiled import compiled
 from shieldrec.signals.neighbours import nearest
+from shieldrec.signals.svd import randomised_svd
 from shieldrec.signals.timelines import Timelines
 
 COOCCURRENCE_FEATURES = ("share of co-occurring items", "agreement on co-occurring items")
@@ -34,29 +35,27 @@ class Cooccurrence:
 
     @classmethod
     def of(cls, users: Timelines, seed: int = 0) -> Cooccurrence:
-        from sklearn.utils.extmath import randomized_svd
-
         ones = np.ones(len(users.items), np.float32)
         rated = csr_matrix((ones, users.items, users.starts))[:, :ITEMS].toarray()
         shares = rated.mean(axis=0)
         rated -= shares
-        rank = min(RANK, *rated.shape)
-        left, strengths, right = randomized_svd(rated, rank, n_oversamples=4, n_iter=2, random_state=seed)
-        rest = (rated - (left * strengths) @ right).T
+        tastes, factors = randomised_svd(rated, RANK, seed)
+        rest = (rated - tastes @ factors.T).T
         partners, correlations = nearest(rest, rest, PARTNERS, skip=np.arange(len(rest)))
         # The best of many correlations between rare items is high by chance.
         raters = np.minimum(shares[:, None], shares[partners]) * len(users)
         chance = 3 / np.sqrt(len(users)) + 1 / np.sqrt(raters + 1) / 2
         weights = np.where((correlations > chance) & (raters >= FEWEST_RATERS), correlations**2, 0)
         weights = weights * raters / (raters + 10)
-        return cls(shares, np.ascontiguousarray(right.T), partners.clip(0), weights.astype(np.float32))
+        return cls(shares, np.ascontiguousarray(factors), partners.clip(0), weights.astype(np.float32))
 
     def features(self, timelines: Timelines, departures: np.ndarray) -> np.ndarray:
         """The `COOCCURRENCE_FEATURES` of each profile. `departures` are its ratings less the items' means."""
-        rows = (timelines.starts, timelines.items, departures)
-        return _features(
-            *rows, self.shares, self.factors, self.shares @ self.factors, self.partners, self.weights
-        )
+        features = np.zeros((len(timelines), 2), np.float32)
+        model = self.shares, self.factors, self.shares @ self.factors, self.partners, self.weights
+        scratch = np.full(len(self.shares), -1, np.int32), np.zeros(self.factors.shape[1], np.float32)
+        _features(timelines.starts, timelines.items, departures, *model, *scratch, features)
+        return features
 
 
 @compiled(fastmath=True)
@@ -69,15 +68,17 @@ def _features(
     centre: np.ndarray,
     partners: np.ndarray,
     weights: np.ndarray,
-) -> np.ndarray:
-    features = np.zeros((len(starts) - 1, 2), np.float32)
-    latest = np.full(len(shares), -1, np.int32)
-    taste = np.zeros(len(centre), np.float32)
+    latest: np.ndarray,
+    taste: np.ndarray,
+    features: np.ndarray,
+) -> None:
     for user in range(len(starts) - 1):
         first, end = starts[user], starts[user + 1]
-        taste[:] = -centre
-        bias = departures[first:end].mean()
+        for axis in range(len(taste)):
+            taste[axis] = -centre[axis]
+        bias = 0.0
         for row in range(first, end):
+            bias += departures[row] / (end - first)
             if items[row] < len(shares):
                 latest[items[row]] = row
                 for axis in range(len(taste)):
@@ -94,11 +95,10 @@ def _features(
                         other += taste[axis] * factors[partner, axis]
                     surprise = max(1 - own, 0.0)
                     together += weight * surprise * ((latest[partner] >= first) - other)
-                    usual += weight**1.5 * surprise**2
+                    usual += weight * np.sqrt(weight) * surprise * surprise
                     if latest[partner] >= first:
                         here, there = departures[row] - bias, departures[latest[partner]] - bias
                         agreement += weight * here * there
                         spread += weight * (here * here + there * there) / 2
         features[user, 0] = (together - 0.8 * usual) / np.sqrt(usual + 0.1)
         features[user, 1] = (agreement - 0.4 * spread) / (spread + 0.005)
-    return features

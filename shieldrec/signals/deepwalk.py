@@ -3,6 +3,12 @@
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from shieldrec.compiled import compiled
+
+FIRST_RATE, LAST_RATE = 0.05, 1e-4
+# As in word2vec, the sigmoid comes from a table, and a logit beyond its ends teaches nothing.
+LARGEST_LOGIT, SIGMOID_STEPS = 6, 1000
+
 
 def random_walks(graph: csr_matrix, walks: int, length: int, seed: int = 0) -> np.ndarray:
     """`walks` walks of `length` nodes from every node, a row each. A step follows an edge with a chance
@@ -24,30 +30,52 @@ def random_walks(graph: csr_matrix, walks: int, length: int, seed: int = 0) -> n
 def deepwalk(
     graph: csr_matrix, dimensions: int = 32, walks: int = 5, length: int = 20, window: int = 4, seed: int = 0
 ) -> np.ndarray:
-    """One float32 vector per node, from gensim's skip-gram with hierarchical softmax.
+    """One float32 vector per node, from skip-gram with hierarchical softmax (Mikolov and others, 2013).
 
-    It trains with one worker, because gensim repeats its result only then.
+    Each node within a random reach of up to `window` steps predicts the turns from the root of a binary tree
+    to the current node's leaf. The tree is balanced, not Huffman's, since nodes are visited about equally.
     """
-    from gensim.models import Word2Vec
-
-    # Hierarchical softmax needs two words: with fewer, gensim's worker dies and the training never returns.
-    if graph.shape[0] < 2:
-        return np.zeros((graph.shape[0], dimensions), np.float32)
+    rng, nodes = np.random.default_rng([seed, 1]), graph.shape[0]
     paths = random_walks(graph, walks, length, seed)
-    model = Word2Vec(
-        vector_size=dimensions,
-        window=window,
-        sg=1,
-        hs=1,
-        negative=0,
-        sample=0,
-        min_count=1,
-        alpha=0.05,
-        workers=1,
-        seed=seed % 2**32,
-    )
-    # Integer words double as row numbers in gensim, so the nodes go in as text.
-    names = np.arange(graph.shape[0]).astype(str).astype(object)
-    model.build_vocab_from_freq(dict(zip(names, np.bincount(paths.ravel()).tolist(), strict=True)))
-    model.train(names[paths].tolist(), total_examples=len(paths), epochs=1)
-    return model.wv.vectors[[model.wv.key_to_index[name] for name in names]]
+    vectors = (rng.uniform(-1, 1, (nodes, dimensions)) / dimensions).astype(np.float32)
+    reaches = rng.integers(1, window + 1, paths.shape)
+    rates = np.linspace(FIRST_RATE, LAST_RATE, len(paths), dtype=np.float32)
+    logits = np.linspace(-LARGEST_LOGIT, LARGEST_LOGIT, SIGMOID_STEPS + 1, dtype=np.float32)
+    # Leaves in the order of the nodes would make neighbours of consecutive ids.
+    tree = nodes + rng.permutation(nodes), np.zeros_like(vectors)
+    _skip_gram(paths, reaches, rates, 1 / (1 + np.exp(-logits)), *tree, vectors, np.zeros(dimensions, "f"))
+    return vectors
+
+
+@compiled(fastmath=True)
+def _skip_gram(
+    paths: np.ndarray,
+    reaches: np.ndarray,
+    rates: np.ndarray,
+    sigmoid: np.ndarray,
+    leaves: np.ndarray,
+    forks: np.ndarray,
+    vectors: np.ndarray,
+    change: np.ndarray,
+) -> None:
+    """The tree is laid out as a heap: the children of fork f are 2f and 2f + 1."""
+    for walk in range(len(paths)):
+        for step in range(paths.shape[1]):
+            for other in range(step - reaches[walk, step], step + reaches[walk, step] + 1):
+                if other == step or not 0 <= other < paths.shape[1]:
+                    continue
+                node, child = paths[walk, other], leaves[paths[walk, step]]
+                while child > 1:
+                    fork, logit = child >> 1, np.float32(0)
+                    for axis in range(len(change)):
+                        logit += vectors[node, axis] * forks[fork, axis]
+                    if abs(logit) < LARGEST_LOGIT:
+                        place = int((logit + LARGEST_LOGIT) * (SIGMOID_STEPS / 2 / LARGEST_LOGIT) + 0.5)
+                        error = (np.float32(child & 1) - sigmoid[place]) * rates[walk]
+                        for axis in range(len(change)):
+                            change[axis] += error * forks[fork, axis]
+                            forks[fork, axis] += error * vectors[node, axis]
+                    child = fork
+                for axis in range(len(change)):
+                    vectors[node, axis] += change[axis]
+                    change[axis] = 0

@@ -1,9 +1,10 @@
 """The user graph that DeepWalk walks on."""
 
 import numpy as np
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_matrix, diags
 
 from shieldrec.signals.neighbours import nearest
+from shieldrec.signals.svd import randomised_svd
 
 
 def user_graph(matrix: csr_matrix, neighbours: int = 10, dimensions: int = 32, seed: int = 0) -> csr_matrix:
@@ -21,9 +22,5 @@ def user_graph(matrix: csr_matrix, neighbours: int = 10, dimensions: int = 32, s
 
 
 def _sketch(matrix: csr_matrix, dimensions: int, seed: int) -> np.ndarray:
-    from sklearn.preprocessing import normalize
-    from sklearn.utils.extmath import randomized_svd
-
-    rank = min(dimensions, *matrix.shape)
-    left, strengths, _ = randomized_svd(normalize(matrix), rank, n_oversamples=4, n_iter=2, random_state=seed)
-    return left * strengths
+    norms = np.sqrt(matrix.power(2) @ np.ones(matrix.shape[1], np.float32))
+    return randomised_svd(diags(1 / np.maximum(norms, 1e-12)) @ matrix, dimensions, seed)[0]

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shieldrec.compiled import compiled
 from shieldrec.errors import InputError
 from shieldrec.ratings import Ratings
 from shieldrec.signals.item_statistics import ItemStatistics, genre_bits
@@ -14,27 +13,28 @@ from shieldrec.signals.rating_features import ROWS, rating_features
 from shieldrec.signals.tastes import DIMENSIONS, Tastes
 from shieldrec.signals.timelines import Timelines, id_keys, popularity_ranks, to_levels
 
-__all__ = ["ROWS", "WIDTH", "render", "timeline_images"]
+__all__ = ["ROWS", "WIDTH", "render", "shown_rows", "timeline_images"]
 
 WIDTH = 48
 MOST_NODES = 2000
 
 
-@compiled()
-def render(starts: np.ndarray, features: np.ndarray) -> np.ndarray:
-    """One image per user: a row per name in `ROWS`, a column per rating, earliest first.
+def shown_rows(starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each timeline and column of its image, whether that holds a rating; and the rows of those ratings.
+    A timeline longer than the image is sampled evenly."""
+    lengths, columns = np.diff(starts).astype(np.int64)[:, None], np.arange(WIDTH)
+    filled = columns < lengths
+    return filled, (starts[:-1, None] + columns * (lengths.clip(WIDTH) - 1) // (WIDTH - 1))[filled]
 
-    A profile longer than the image is sampled evenly; a shorter one leaves black (0) on the right.
-    The paper gives no layout: this one is ours.
-    """
-    images = np.zeros((len(starts) - 1, features.shape[1], WIDTH), np.uint8)
-    for user in range(len(starts) - 1):
-        length = starts[user + 1] - starts[user]
-        for column in range(min(length, WIDTH)):
-            row = starts[user] + (column if length <= WIDTH else column * (length - 1) // (WIDTH - 1))
-            for kind in range(features.shape[1]):
-                images[user, kind, column] = 1 + int(254 * min(max(features[row, kind], 0), 1))
-    return images
+
+def render(filled: np.ndarray, features: np.ndarray) -> np.ndarray:
+    """One image per timeline, from the `features` of its `shown_rows`: a row per feature, a column per
+    rating, earliest first, and black (0) on the right. The paper gives no layout: this one is ours."""
+    images = np.zeros((features.shape[1], filled.size), np.uint8)
+    places = np.flatnonzero(filled)
+    for row, values in zip(images, features.T, strict=True):
+        row[places] = 1 + (254 * values.clip(0, 1)).astype(np.uint8)
+    return images.reshape(len(images), *filled.shape).swapaxes(0, 1)
 
 
 def timeline_images(
@@ -65,4 +65,5 @@ def timeline_images(
     features, _ = rating_features(
         drawn, statistics, np.ones(len(drawn), bool), tastes, pd.Index(nodes).get_indexer(chosen)
     )
-    return render(drawn.starts, features)
+    filled, rows = shown_rows(drawn.starts)
+    return render(filled, features[rows])

@@ -32,7 +32,8 @@ class ItemStatistics:
 
     @classmethod
     def of(cls, timelines: Timelines, genres: np.ndarray) -> ItemStatistics:
-        sums = _sums(timelines.starts, timelines.items, timelines.levels, timelines.times, len(genres))
+        sums = np.zeros((len(genres), 6))
+        _add_up(timelines.starts, timelines.items, timelines.levels, timelines.times, sums)
         return cls(sums, genres)
 
     @property
@@ -58,13 +59,15 @@ def padded(table: np.ndarray, rows: int) -> np.ndarray:
 
 
 @compiled()
-def _sums(
-    starts: np.ndarray, items: np.ndarray, levels: np.ndarray, times: np.ndarray, size: int
-) -> np.ndarray:
+def _add_up(
+    starts: np.ndarray, items: np.ndarray, levels: np.ndarray, times: np.ndarray, sums: np.ndarray
+) -> None:
     # Every term is a whole multiple of a power of two, so that sums are exact in any order.
-    sums = np.zeros((size, 6))
     for user in range(len(starts) - 1):
-        praise = np.floor((levels[starts[user] : starts[user + 1]] >= HIGH).mean() * 4096.0) / 4096.0
+        high = 0
+        for row in range(starts[user], starts[user + 1]):
+            high += levels[row] >= HIGH
+        praise = np.floor(high / (starts[user + 1] - starts[user]) * 4096.0) / 4096.0
         for row in range(starts[user], starts[user + 1]):
             item = items[row]
             sums[item, COUNT] += 1
@@ -75,4 +78,3 @@ def _sums(
                 sums[item, TIMED] += 1
                 sums[item, DAYS] += day
                 sums[item, SQUARED_DAYS] += day * day
-    return sums

@@ -44,12 +44,16 @@ class DuplicateIndex:
         rarity = np.log(len(self.raters) / np.maximum(np.diff(self.starts), 1)).astype(np.float32)
         log_lengths = np.log(self.sources.lengths).astype(np.float32)
         asked = (timelines.starts, timelines.items, timelines.levels)
-        matches = _nominate(*asked, self.starts, self.raters, self.levels, rarity, log_lengths, skip)
+        matches, features = np.full(len(timelines), -1, np.int32), np.zeros((len(timelines), 3), np.float32)
+        scratch = np.zeros_like(log_lengths), *np.zeros((2, RAREST + 1), np.int64)
+        _nominate(*asked, self.starts, self.raters, self.levels, rarity, log_lengths, skip, *scratch, matches)
         known = (self.sources.starts, self.sources.items, self.sources.levels)
-        return matches, _compare(*asked, *known, rarity, log_lengths, matches)
+        latest = np.full(max(len(rarity), timelines.items.max() + 1), -1, np.int32)
+        _compare(*asked, *known, rarity, log_lengths, matches, latest, features)
+        return matches, features
 
 
-@compiled(inline="always")
+@compiled()
 def _shared(rarity: float, log_lengths: float, equal: bool) -> float:
     return max(rarity - log_lengths, 0.0) + (SAME if equal else DIFFERENT) - MISSING
 
@@ -65,10 +69,11 @@ def _nominate(
     rarity: np.ndarray,
     log_lengths: np.ndarray,
     skip: np.ndarray,
-) -> np.ndarray:
-    matches = np.full(len(starts) - 1, -1, np.int32)
-    logit = np.zeros(len(log_lengths), np.float32)
-    rarest, counts = np.empty(RAREST + 1, np.int64), np.empty(RAREST + 1, np.int64)
+    logit: np.ndarray,
+    rarest: np.ndarray,
+    counts: np.ndarray,
+    matches: np.ndarray,
+) -> None:
     for user in range(len(starts) - 1):
         held = 0
         for row in range(starts[user], starts[user + 1] * (starts[user + 1] - starts[user] >= SHORTEST)):
@@ -81,17 +86,17 @@ def _nominate(
                 rarest[place], counts[place] = row, count
                 held = min(held + 1, RAREST)
         best = 0.0
-        for row in rarest[:held]:
-            item = items[row]
+        for place in range(held):
+            item, level = items[rarest[place]], levels[rarest[place]]
             for entry in range(item_starts[item], item_starts[item + 1]):
                 rater = raters[entry]
-                logit[rater] += _shared(rarity[item], log_lengths[rater], rater_levels[entry] == levels[row])
+                logit[rater] += _shared(rarity[item], log_lengths[rater], rater_levels[entry] == level)
                 if logit[rater] > best and rater != skip[user]:
                     best, matches[user] = logit[rater], rater
-        for row in rarest[:held]:
-            for entry in range(item_starts[items[row]], item_starts[items[row] + 1]):
+        for place in range(held):
+            item = items[rarest[place]]
+            for entry in range(item_starts[item], item_starts[item + 1]):
                 logit[raters[entry]] = 0
-    return matches
 
 
 @compiled()
@@ -105,11 +110,11 @@ def _compare(
     rarity: np.ndarray,
     log_lengths: np.ndarray,
     matches: np.ndarray,
-) -> np.ndarray:
-    features = np.zeros((len(matches), 3), np.float32)
-    latest = np.full(max(len(rarity), items.max() + 1), -1, np.int32)
-    for user, match in enumerate(matches):
-        length = starts[user + 1] - starts[user]
+    latest: np.ndarray,
+    features: np.ndarray,
+) -> None:
+    for user in range(len(matches)):
+        match, length = matches[user], starts[user + 1] - starts[user]
         logit, shared, equal = MISSING * length, 0, 0
         if match >= 0:
             for row in range(starts[user], starts[user + 1]):
@@ -122,5 +127,6 @@ def _compare(
                     logit += _shared(
                         rarity[items[row]], log_lengths[match], levels[row] == source_levels[other]
                     )
-        features[user] = logit / np.sqrt(length), shared / length, equal / (shared + 2)
-    return features
+        features[user, 0] = logit / np.sqrt(length)
+        features[user, 1] = shared / length
+        features[user, 2] = equal / (shared + 2)

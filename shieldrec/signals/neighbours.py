@@ -68,7 +68,8 @@ def _keep_best(
     cosines: np.ndarray,
 ) -> None:
     last = found.shape[1] - 1
-    for a, asker in enumerate(askers):
+    for a in range(len(askers)):
+        asker = askers[a]
         worst = cosines[asker, last]
         for column in range(len(rows)):
             cosine = block[a, column]

@@ -19,21 +19,32 @@ EXTRAS = (
 PROFILE_FEATURES = (*(f"{moment} of {row}" for row in ROWS for moment in MOMENTS), *EXTRAS)
 
 
-@compiled(fastmath=True)
 def profile_features(starts: np.ndarray, features: np.ndarray) -> np.ndarray:
-    """A row per user, in the order of `PROFILE_FEATURES`. Persistence is the correlation of a shade with the
-    one before it; length is a logarithm."""
-    rows = features.shape[1]
-    table = np.zeros((len(starts) - 1, 3 * rows + len(EXTRAS)), np.float32)
-    mean, square, lagged = np.zeros(rows), np.zeros(rows), np.zeros(rows)
+    """A row per user, in the order of `PROFILE_FEATURES`. Persistence is the correlation of a feature with
+    the one before it; length is a logarithm."""
+    table = np.zeros((len(starts) - 1, len(PROFILE_FEATURES)), np.float32)
+    _describe(starts, features, *np.zeros((3, len(ROWS))), table)
+    return table
+
+
+@compiled(fastmath=True)
+def _describe(
+    starts: np.ndarray,
+    features: np.ndarray,
+    mean: np.ndarray,
+    square: np.ndarray,
+    lagged: np.ndarray,
+    table: np.ndarray,
+) -> None:
+    rows = len(ROWS)
     for user in range(len(starts) - 1):
         first, end = starts[user], starts[user + 1]
         length = end - first
-        mean[:], square[:], lagged[:] = 0, 0, 0
-        for row in range(first, end):
-            for kind in range(rows):
-                mean[kind] += features[row, kind]
-        mean /= length
+        for kind in range(rows):
+            total = square[kind] = lagged[kind] = 0.0
+            for row in range(first, end):
+                total += features[row, kind]
+            mean[kind] = total / length
         top = bottom = cross = instant = pause = obscure = departure = 0.0
         for row in range(first, end):
             for kind in range(rows):
@@ -63,6 +74,5 @@ def profile_features(starts: np.ndarray, features: np.ndarray) -> np.ndarray:
             obscure / length,
             departure,
         )
-        for place, value in enumerate(extras):
-            table[user, 3 * rows + place] = value
-    return table
+        for place in range(len(extras)):
+            table[user, 3 * rows + place] = extras[place]

@@ -36,7 +36,10 @@ def rating_features(
     scale = np.log1p(max(statistics.sums[:, COUNT].max(), 1))
     against = (statistics.sums, statistics.genres, counted)
     _against_items(*rows, timelines.levels, timelines.times, *against, statistics.mean_level, scale, features)
-    return features, _against_tastes(*rows, tastes.vectors, tastes.sums, tastes.counts, nodes, features)
+    positions = np.zeros((len(timelines), tastes.vectors.shape[1]), np.float32)
+    places = np.zeros((timelines.lengths.max() + 1, positions.shape[1]), np.float32)
+    _against_tastes(*rows, tastes.vectors, tastes.sums, tastes.counts, nodes, places, positions, features)
+    return features, positions
 
 
 @compiled()
@@ -70,8 +73,8 @@ def _against_items(
                 if timed > 0:
                     day = np.floor(times[row] / DAY)
                     centre = (sums[item, DAYS] - own * day) / timed
-                    spread = max((sums[item, SQUARED_DAYS] - own * day * day) / timed - centre**2, 0.0)
-                    late = (day - centre) / np.sqrt(spread + 1 + 1e4 / timed**2)
+                    spread = max((sums[item, SQUARED_DAYS] - own * day * day) / timed - centre * centre, 0.0)
+                    late = (day - centre) / np.sqrt(spread + 1 + 1e4 / (timed * timed))
                     features[row, LATENESS] += late / (2 + 2 * abs(late))
             if row > starts[user]:
                 pause = times[row] - times[row - 1]
@@ -89,24 +92,25 @@ def _against_tastes(
     sums: np.ndarray,
     counts: np.ndarray,
     nodes: np.ndarray,
+    places: np.ndarray,
+    positions: np.ndarray,
     features: np.ndarray,
-) -> np.ndarray:
-    size = vectors.shape[1]
-    positions = np.zeros((len(starts) - 1, size), np.float32)
-    places = np.zeros((np.diff(starts).max() + 1, size), np.float32)
-    tiny = np.float32(1e-9)
+) -> None:
+    size, tiny = vectors.shape[1], np.float32(1e-9)
     for user in range(len(starts) - 1):
         first, length, node = starts[user], starts[user + 1] - starts[user], max(nodes[user], 0)
         own = np.float32(nodes[user] >= 0)
         for step in range(length):
             item = items[first + step]
             others = counts[item] - own if item < len(counts) else np.float32(0)
-            places[step + 1] = 0
             if others > 0:
                 weight = np.float32(1) / (others + np.float32(PRIOR_RATERS))
                 for axis in range(size):
                     places[step + 1, axis] = (sums[item, axis] - own * vectors[node, axis]) * weight
                     positions[user, axis] += places[step + 1, axis]
+            else:
+                for axis in range(size):
+                    places[step + 1, axis] = 0
         before = tiny
         for step in range(length):
             here, rest, fit, sequel = tiny, tiny, np.float32(0), np.float32(0)
@@ -120,4 +124,3 @@ def _against_tastes(
             features[first + step, FIT] = 0.5 + 0.5 * fit / np.sqrt(here * rest)
             features[first + step, SEQUEL] = 0.5 + 0.5 * sequel / np.sqrt(here * before)
             before = here
-    return positions

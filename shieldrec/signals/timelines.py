@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,8 @@ from shieldrec.compiled import compiled
 from shieldrec.ratings import Ratings
 from shieldrec.scale import Scale
 
-ITEM_BITS = 28
+TIE_BITS = 28
+SORTED_AT_ONCE = 1 << 16  # rows: they should stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +37,7 @@ class Timelines:
         times = np.full(len(owners), np.nan) if times is None else np.floor(times)
         items = items.astype(np.int32, copy=False)
         starts, order = group_rows(owners, count)
-        _sort_each(starts, order, items, times)
+        sort_by_time(starts, order, times, items)
         return cls(starts, items[order], levels.astype(np.float32, copy=False)[order], times[order])
 
     @classmethod
@@ -84,28 +86,32 @@ def gather_rows(starts: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.
     return begins, np.repeat(starts[groups] - begins[:-1], lengths) + np.arange(begins[-1])
 
 
-@compiled()
 def group_rows(codes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """A stable counting sort: where each code's rows begin, and the rows."""
-    starts = np.zeros(count + 1, np.int64)
-    for code in codes:
-        starts[code + 1] += 1
-    starts = np.cumsum(starts)
-    free = starts[:-1].copy()
-    order = np.empty(len(codes), np.int32)
-    for row, code in enumerate(codes):
-        order[free[code]] = row
-        free[code] += 1
-    return starts, order
+    starts, order = np.zeros(count + 2, np.int64), np.empty(len(codes), np.int32)
+    _count_and_place(np.require(codes, np.int32, "CW"), starts, order)
+    return starts[:-1], order
 
 
 @compiled()
-def _sort_each(starts: np.ndarray, order: np.ndarray, items: np.ndarray, times: np.ndarray) -> None:
-    for user in range(len(starts) - 1):
-        rows = order[starts[user] : starts[user + 1]]
-        if len(rows) > 1:
-            keys = np.empty(len(rows), np.int64)
-            for place, row in enumerate(rows):
-                second = 0 if np.isnan(times[row]) else int(times[row])
-                keys[place] = (second << ITEM_BITS) + items[row]
-            rows[:] = rows[np.argsort(keys)]
+def _count_and_place(codes: np.ndarray, starts: np.ndarray, order: np.ndarray) -> None:
+    for row in range(len(codes)):
+        starts[codes[row] + 2] += 1
+    for code in range(2, len(starts)):
+        starts[code] += starts[code - 1]
+    for row in range(len(codes)):
+        order[starts[codes[row] + 1]] = row
+        starts[codes[row] + 1] += 1
+
+
+def sort_by_time(starts: np.ndarray, order: np.ndarray, times: np.ndarray, ties: np.ndarray) -> None:
+    """Sort each group `order[starts[g]:starts[g + 1]]` of rows in place, by the second and then by `ties`.
+    A row without a time counts as of second 0."""
+    cuts = np.searchsorted(starts, np.arange(0, len(order), SORTED_AT_ONCE))
+    for first, end in pairwise([*cuts, len(starts) - 1]):
+        rows, sizes = order[starts[first] : starts[end]], np.diff(starts[first : end + 1])
+        seconds = times.take(rows)
+        seconds[np.isnan(seconds)] = 0
+        by_time = np.argsort((seconds.astype(np.int64) << TIE_BITS) + ties.take(rows))
+        groups = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+        rows[:] = rows.take(by_time.take(group_rows(groups.take(by_time), len(sizes))[1]))

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import lightgbm
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from shieldrec.detection.workers import Workers
+from shieldrec.signals.newton import minimise
 
 FOLDS = 3
 CLIP = 4.5  # standard deviations beyond which a feature counts no further
@@ -54,14 +55,15 @@ class Classifier:
     ) -> Classifier:
         scale = np.stack([features[~positive].mean(axis=0), features[~positive].std(axis=0) + 1e-3])
         features = _standardised(features, scale)
-        weights = _fit_regression(features, positive, penalty)
 
         def train_without(fold: int) -> lightgbm.Booster:
             rows = keys % FOLDS != fold
             examples = lightgbm.Dataset(features[rows], positive[rows])
             return lightgbm.train(TREES | {"seed": seed % 2**31}, examples, rounds)
 
-        return cls(scale, weights, tuple(workers.map(train_without, range(FOLDS))))
+        jobs = [partial(train_without, fold) for fold in range(FOLDS)]
+        *trees, weights = workers.run(*jobs, partial(_fit_regression, features, positive, penalty))
+        return cls(scale, weights, tuple(trees))
 
     def standardised(self, features: np.ndarray) -> np.ndarray:
         """`features` in deviations from the negatives' mean, as the other methods take them."""
@@ -94,21 +96,18 @@ def _standardised(features: np.ndarray, scale: np.ndarray) -> np.ndarray:
 
 
 def _fit_regression(standard: np.ndarray, positive: np.ndarray, penalty: float) -> np.ndarray:
-    hinged = np.hstack([standard.clip(min=0), standard.clip(max=0)]).astype(np.float32)
-    centre = hinged.mean(axis=0)
-    hinged -= centre
+    hinged = np.hstack([standard.clip(min=0), standard.clip(max=0), np.ones((len(standard), 1))], dtype="f")
+    penalties = np.append(np.full(hinged.shape[1] - 1, penalty), 0)
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        slopes = weights[:-1]
-        logits = hinged @ slopes.astype(np.float32) + weights[-1]
-        errors = (expit(logits) - positive).astype(np.float32)
-        cost = np.logaddexp(0, np.where(positive, -logits, logits)).sum() + penalty / 2 * slopes @ slopes
-        return cost, np.append(errors @ hinged + penalty * slopes, errors.sum())
+    def cost(weights: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        logits = hinged @ weights.astype(np.float32)
+        fitted = expit(logits)
+        scaled = hinged * np.sqrt(fitted * (1 - fitted))[:, None]
+        value = np.logaddexp(0, np.where(positive, -logits, logits)).sum() + penalties @ weights**2 / 2
+        gradient = (fitted - positive) @ hinged + penalties * weights
+        return value, gradient, scaled.T @ scaled + np.diag(penalties)
 
-    start = np.zeros(hinged.shape[1] + 1)
-    weights = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 60}, tol=1e-5).x
-    weights[-1] -= centre @ weights[:-1]
-    return weights.astype(np.float32)
+    return minimise(cost, len(penalties)).astype(np.float32)
 
 
 def _terms(standard: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr
 
-from shieldrec.compiled import compiled
 from shieldrec.detection.accounts.classifier import Classifier
 from shieldrec.detection.accounts.reference import FEATURES, Reference
 from shieldrec.detection.accounts.table import KEPT, Accounts
@@ -89,11 +88,9 @@ def deviates(logits: np.ndarray, accounts: Accounts, counted: np.ndarray) -> np.
     return (ranks + slope * np.maximum(logits - quantiles[-1], 0)).astype(np.float32)
 
 
-@compiled()
 def _rarest(starts: np.ndarray, items: np.ndarray) -> np.ndarray:
     """Item codes run from the most rated, so the rarest are the highest."""
-    rarest = np.full((len(starts) - 1, RAREST), -1, np.int32)
-    for user in range(len(starts) - 1):
-        chosen = np.sort(items[starts[user] : starts[user + 1]])[-RAREST:]
-        rarest[user, : len(chosen)] = chosen
-    return rarest
+    offsets = np.arange(len(starts) - 1)[:, None] << 32
+    ordered = np.sort(np.repeat(offsets, np.diff(starts)) + items)
+    rows = np.maximum(starts[:-1], starts[1:] - RAREST)[:, None] + np.arange(RAREST)
+    return np.where(rows < starts[1:, None], ordered.take(rows, mode="clip") - offsets, -1).astype(np.int32)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from shieldrec.detection.accounts.classifier import Classifier
@@ -38,11 +36,9 @@ def sample_reference(log: Log, counted: np.ndarray, earlier: Reference | None, s
         return Reference(sample, keys, nodes[nodes >= 0], earlier.vectors[nodes >= 0], earlier.cooccurrence)
     nodes = np.sort(np.argsort(keys / np.minimum(sample.lengths, 30.0) ** 2)[:NODES])
     graph_users = sample.take(nodes)
-    jobs: list[Any] = [
-        lambda: embed_users(graph_users, len(log.item_keys), seed),
-        lambda: Cooccurrence.of(graph_users, seed),
-    ]
-    vectors, cooccurrence = log.workers.map(lambda job: job(), jobs, "DeepWalk")
+    vectors, cooccurrence = log.workers.run(
+        lambda: embed_users(graph_users, len(log.item_keys), seed), lambda: Cooccurrence.of(graph_users, seed)
+    )
     return Reference(sample, keys, nodes, vectors, cooccurrence)
 
 

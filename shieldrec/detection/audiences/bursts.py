@@ -51,45 +51,59 @@ def busiest_periods(members: Audiences, opened: np.ndarray, clock: Clock) -> np.
         times + clock.tick,
         times + SURROUNDINGS,
     )
-    return _scan(members.starts, times, np.column_stack([clock(edge) for edge in edges]))
-
-
-@compiled()
-def _scan(starts: np.ndarray, all_times: np.ndarray, all_edges: np.ndarray) -> np.ndarray:
-    found = np.full((len(starts) - 1, 4), np.nan)
-    for audience in np.flatnonzero(np.diff(starts) >= FEWEST):
-        times, edges = all_times[starts[audience] : starts[audience + 1]], all_edges[starts[audience] :]
-        earliest, latest = (
-            np.searchsorted(times, times - SURROUNDINGS),
-            np.searchsorted(times, times + SURROUNDINGS),
-        )
-        firsts, lasts = np.searchsorted(times, times), np.searchsorted(times, times, side="right") - 1
-        best = -1.0
-        for first in firsts[:: len(times) // MOST_STARTS + 1]:
-            count = FEWEST
-            while first + count <= len(times) and times[first + count - 1] - times[first] <= LONGEST:
-                last = lasts[first + count - 1]
-                count, span = last - first + 1, edges[last, 2] - edges[first, 1] + 1e-6
-                before, after = edges[first, 1] - edges[first, 0], edges[last, 3] - edges[last, 2]
-                earlier, later = first - earliest[first], latest[last] - last - 1
-                ratio = _log_ratio(count, span, earlier, before)
-                if after > span:
-                    ratio = min(ratio, _log_ratio(count, span, later, after))
-                if ratio > best:
-                    best = ratio
-                    found[audience] = (
-                        times[first],
-                        times[last],
-                        ratio,
-                        span * (earlier + later + 1) / (before + after + span),
-                    )
-                count = max(count + 1, int(count * 1.08))
+    found, bounds = np.full((len(members), 4), np.nan), np.empty((4, len(times)), np.int64)
+    _scan(members.starts, times, np.array([clock(edge) for edge in edges]), *bounds, found)
     return found
 
 
-@compiled(inline="always")
-def _log_ratio(inside: int, span: float, outside: int, around: float) -> float:
-    if inside * around <= outside * span:
+@compiled()
+def _scan(
+    starts: np.ndarray,
+    times: np.ndarray,
+    edges: np.ndarray,
+    earliest: np.ndarray,
+    latest: np.ndarray,
+    firsts: np.ndarray,
+    lasts: np.ndarray,
+    found: np.ndarray,
+) -> None:
+    """For each row, it first finds where its surroundings begin and end, and the rows of the same moment."""
+    for audience in range(len(starts) - 1):
+        begin, end = starts[audience], starts[audience + 1]
+        early = late = last = begin
+        for row in range(begin, end):
+            while times[early] < times[row] - SURROUNDINGS:
+                early += 1
+            while late < end and times[late] < times[row] + SURROUNDINGS:
+                late += 1
+            while last + 1 < end and times[last + 1] <= times[row]:
+                last += 1
+            firsts[row] = firsts[row - 1] if row > begin and times[row - 1] == times[row] else row
+            earliest[row], latest[row], lasts[row] = early, late, last
+        best = -1.0
+        for row in range(begin, end, (end - begin) // MOST_STARTS + 1):
+            first, count = firsts[row], FEWEST
+            before, earlier = edges[1, first] - edges[0, first], first - earliest[first]
+            while first + count <= end and times[first + count - 1] - times[first] <= LONGEST:
+                last = lasts[first + count - 1]
+                count, span = last - first + 1, edges[2, last] - edges[1, first] + 1e-6
+                ratio = _log_ratio(count, span, earlier, before, best)
+                if ratio > best:
+                    after, later = edges[3, last] - edges[2, last], latest[last] - last - 1
+                    if after > span:
+                        ratio = min(ratio, _log_ratio(count, span, later, after, best))
+                    if ratio > best:
+                        best = found[audience, 2] = ratio
+                        found[audience, 0], found[audience, 1] = times[first], times[last]
+                        found[audience, 3] = span * (earlier + later + 1) / (before + after + span)
+                count = max(count + 1, int(count * 1.08))
+
+
+@compiled()
+def _log_ratio(inside: int, span: float, outside: int, around: float, best: float) -> float:
+    """Or 0 where it cannot pass `best`, since it is at most Pearson's chi-square."""
+    excess = inside * around - outside * span
+    if excess <= 0 or excess * excess < best * (inside + outside) * span * around:
         return 0.0
     rate = (inside + outside) / (span + around)
     return inside * np.log(inside / span / rate) + outside * np.log((outside + 1e-9) / around / rate)

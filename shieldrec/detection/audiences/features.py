@@ -64,7 +64,7 @@ class Baseline:
         gain = self.standing.gain(
             raters[groups.audiences], levels[groups.audiences], groups.sizes, groups.members @ table.levels
         )
-        profiles, lengths = accounts.features[table.users], np.log(accounts.lengths[table.users])
+        profiles, lengths = accounts.features.take(table.users, axis=0), np.log(accounts.lengths[table.users])
         features = {
             "size": np.log(groups.sizes),
             "gain": np.where(groups.push, gain, -gain),

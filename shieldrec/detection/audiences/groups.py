@@ -40,15 +40,15 @@ class Groups:
         cls, table: Audiences, audiences: np.ndarray, push: np.ndarray, starts: np.ndarray, ends: np.ndarray
     ) -> Groups:
         begins, rows = gather_rows(table.starts, audiences)
-        group = np.repeat(np.arange(len(audiences)), np.diff(begins))
-        during = within(table.times[rows], starts[group], ends[group])
+        lengths = np.diff(begins)
+        during = within(table.times[rows], np.repeat(starts, lengths), np.repeat(ends, lengths))
 
         def marking(kept: np.ndarray) -> csr_matrix:
-            cuts = np.concatenate([[0], np.cumsum(kept)])[begins]
-            shape = len(audiences), len(table.users)
-            return csr_matrix((np.ones(cuts[-1], np.float32), rows[kept], cuts), shape=shape)
+            kept = np.flatnonzero(kept)
+            entries = np.ones(len(kept), np.float32), rows[kept], np.searchsorted(kept, begins)
+            return csr_matrix(entries, shape=(len(audiences), len(table.users)))
 
-        extreme = facing(table.levels[rows], push[group]) >= HIGH
+        extreme = facing(table.levels[rows], np.repeat(push, lengths)) >= HIGH
         return cls(audiences, push, starts, ends, marking(during), marking(during & extreme))
 
     @property

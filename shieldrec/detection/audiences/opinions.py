@@ -6,15 +6,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy.sparse import csr_matrix
 from scipy.special import log_softmax, softmax
-from sklearn.linear_model import LogisticRegression
 
 from shieldrec.detection.accounts.table import Accounts
 from shieldrec.detection.audiences.groups import Groups, tempered
 from shieldrec.detection.audiences.table import Audiences
 from shieldrec.signals.item_statistics import COUNT, HIGH, LEVELS, ItemStatistics
+from shieldrec.signals.newton import minimise
 from shieldrec.signals.timelines import Timelines
 
 # The classes of level: either end of the scale, two steps towards it, and the middle.
@@ -43,12 +42,12 @@ class OpinionModel:
     @classmethod
     def of(cls, sample: Timelines, accounts: Accounts, statistics: ItemStatistics) -> OpinionModel:
         """`accounts` are those of `sample`."""
-        counts, totals = statistics.sums[sample.items][:, [COUNT, LEVELS]].T
+        counts, totals = statistics.sums.take(sample.items, axis=0)[:, [COUNT, LEVELS]].T
         means = (totals - sample.levels + PRIOR_RATINGS * statistics.mean_level) / (
             counts - 1 + PRIOR_RATINGS
         )
         generosity = _generosity(accounts, sample.owners, sample.levels - means)
-        classes = np.searchsorted(EDGES, sample.levels)
+        classes = _passed(EDGES, sample.levels)
         qualities = means.mean() + QUALITIES * (means.std() + 0.03)
         honest = _fit_classes(means + generosity, classes, qualities[:, None] + GENEROSITIES)
         usual = np.bincount(_bins(generosity), minlength=len(GENEROSITIES)) / len(classes)
@@ -61,7 +60,7 @@ class OpinionModel:
     def cells(self, table: Audiences, accounts: Accounts) -> np.ndarray:
         means = np.bincount(table.owners, table.levels, len(table)) / np.diff(table.starts).clip(1)
         generosity = _generosity(accounts, table.users, table.levels - means[table.owners])
-        return _bins(generosity) * CLASSES + np.searchsorted(EDGES, table.levels)
+        return _bins(generosity) * CLASSES + _passed(EDGES, table.levels)
 
     def evidence(self, groups: Groups, cells: np.ndarray) -> np.ndarray:
         """For each group, the signed root of twice the log likelihood ratio of a campaign that gave most of
@@ -87,18 +86,41 @@ def _generosity(accounts: Accounts, users: np.ndarray, departures: np.ndarray) -
 
 
 def _bins(generosity: np.ndarray) -> np.ndarray:
-    return np.searchsorted((GENEROSITIES[1:] + GENEROSITIES[:-1]) / 2, generosity)
+    return _passed((GENEROSITIES[1:] + GENEROSITIES[:-1]) / 2, generosity)
+
+
+def _passed(edges: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """How many of a few `edges` each value lies above. A binary search is several times slower."""
+    return sum((values > edge for edge in edges), np.zeros(len(values), np.int8)).astype(np.intp)
 
 
 def _fit_classes(expected: np.ndarray, classes: np.ndarray, asked: np.ndarray) -> np.ndarray:
-    """P(class | expected level) at the levels `asked`, with a little left for every class."""
-    probabilities = np.zeros((asked.size, CLASSES))
-    if np.ptp(classes):
-        examples = pd.DataFrame({"level": expected.round(2), "class": classes}).value_counts().sort_index()
-        levels, answers = (examples.index.get_level_values(name).to_numpy() for name in ("level", "class"))
-        model = LogisticRegression().fit(5 * (levels[:, None] - 0.7), answers, examples.to_numpy())
-        probabilities[:, model.classes_] = model.predict_proba(5 * (asked.reshape(-1, 1) - 0.7))
+    """P(class | expected level) at the levels `asked`, with a little left for every class. The slopes have
+    an L2 penalty of 1."""
+    hundredths = np.round(100 * expected).astype(int)
+    counts = np.zeros((np.ptp(hundredths) + 1, CLASSES))
+    np.add.at(counts.ravel(), (hundredths - hundredths.min()) * CLASSES + classes, 1.0)
+    counts = counts[:, used := counts.any(axis=0)]
+    inputs, penalty = (
+        _inputs((hundredths.min() + np.arange(len(counts))) / 100),
+        np.repeat([1, 0], used.sum()),
+    )
+
+    def cost(weights: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        logs = log_softmax(inputs @ weights.reshape(2, -1), axis=1)
+        shares, totals = np.exp(logs), counts.sum(axis=1, keepdims=True)
+        covariances = (totals * shares)[:, :, None] * (np.eye(used.sum()) - shares[:, None])
+        hessian = np.einsum("ni,nj,nab->iajb", inputs, inputs, covariances).reshape(len(weights), -1)
+        gradient = (inputs.T @ (totals * shares - counts)).ravel() + penalty * weights
+        return penalty @ weights**2 / 2 - np.sum(counts * logs), gradient, hessian + np.diag(penalty)
+
+    probabilities, weights = np.zeros((asked.size, CLASSES)), minimise(cost, len(penalty)).reshape(2, -1)
+    probabilities[:, used] = softmax(_inputs(asked.ravel()) @ weights, axis=1)
     return softmax(np.log(probabilities + 2e-3), axis=1).reshape(*asked.shape, CLASSES)
+
+
+def _inputs(levels: np.ndarray) -> np.ndarray:
+    return np.column_stack([5 * (levels - 0.7), np.ones(len(levels))])
 
 
 def _styles(shares: np.ndarray, loved: np.ndarray) -> np.ndarray:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import median_abs_deviation
 
 from shieldrec.detection.settings import EVIDENCE
 
@@ -43,10 +42,8 @@ class Peers:
             centres = alike.groupby(bands).median()
             spreads = 1.4826 * (alike - centres.to_numpy()[bands]).abs().groupby(bands).median()
             if len(bursts):
-                centres["burst"], spreads["burst"] = (
-                    bursts.median(),
-                    median_abs_deviation(bursts, scale="normal"),
-                )
+                centres["burst"] = bursts.median()
+                spreads["burst"] = 1.4826 * (bursts - bursts.median()).abs().median()
             peers.centres[push] = centres.set_index("members")
             peers.spreads[push] = spreads.set_index(centres["members"])
         return peers

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from shieldrec.compiled import compiled
-from shieldrec.signals.timelines import Timelines, gather_rows, group_rows
+from shieldrec.signals.timelines import Timelines, gather_rows, group_rows, sort_by_time
 
 FEWEST = 5  # raters who can be judged together
 COLUMNS = ("users", "levels", "times", "gaps", "adjacent")
@@ -35,11 +35,9 @@ class Audiences:
     def of(cls, timelines: Timelines, n_items: int, first_user: int = 0) -> Audiences:
         starts, rows = group_rows(timelines.items, n_items)
         users = (timelines.owners + np.int32(first_user))[rows]
-        columns = (
-            timelines.levels,
-            timelines.times,
-            *_nearest(timelines.starts, timelines.items, timelines.times),
-        )
+        gaps, adjacent = np.full(len(rows), np.nan, np.float32), np.full(len(rows), -1, np.int32)
+        _nearest(timelines.starts, timelines.items, timelines.times, gaps, adjacent)
+        columns = timelines.levels, timelines.times, gaps, adjacent
         return cls(np.arange(n_items), starts, users, *(column[rows] for column in columns))
 
     @classmethod
@@ -62,36 +60,31 @@ class Audiences:
 
     def in_time_order(self) -> Audiences:
         """The same with each audience's rows in order of time, those without one first."""
-        rows = _time_order(self.starts, np.nan_to_num(self.times, nan=-np.inf))
+        rows = np.arange(len(self.users))
+        sort_by_time(self.starts, rows, self.times, rows.copy())
         return Audiences(self.items, self.starts, *(getattr(self, name)[rows] for name in COLUMNS))
 
     def holding(self, fewest: int) -> Audiences:
         """The audiences of at least `fewest` ratings."""
-        return self.take(np.flatnonzero(np.diff(self.starts) >= fewest))
+        enough = np.diff(self.starts) >= fewest
+        return self if enough.all() else self.take(np.flatnonzero(enough))
 
     def where(self, kept: np.ndarray) -> Audiences:
         """The same items, with only the rows that a mask keeps."""
-        starts = np.concatenate([[0], np.cumsum(kept)])[self.starts]
-        return Audiences(self.items, starts, *(getattr(self, name)[kept] for name in COLUMNS))
+        if len(rows := np.flatnonzero(kept)) == len(kept):
+            return self
+        starts = np.searchsorted(rows, self.starts)
+        return Audiences(self.items, starts, *(getattr(self, name)[rows] for name in COLUMNS))
 
 
 @compiled()
-def _time_order(starts: np.ndarray, times: np.ndarray) -> np.ndarray:
-    rows = np.empty(len(times), np.int64)
-    for audience in range(len(starts) - 1):
-        first, end = starts[audience], starts[audience + 1]
-        rows[first:end] = first + np.argsort(times[first:end], kind="mergesort")
-    return rows
-
-
-@compiled()
-def _nearest(starts: np.ndarray, items: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    gaps, adjacent = np.full(len(items), np.nan, np.float32), np.full(len(items), -1, np.int32)
+def _nearest(
+    starts: np.ndarray, items: np.ndarray, times: np.ndarray, gaps: np.ndarray, adjacent: np.ndarray
+) -> None:
     for user in range(len(starts) - 1):
         for row in range(starts[user], starts[user + 1]):
             least = np.inf
-            for other in (row - 1, row + 1):
+            for other in range(row - 1, row + 2, 2):
                 if starts[user] <= other < starts[user + 1] and abs(times[other] - times[row]) < least:
                     least = abs(times[other] - times[row])
                     gaps[row], adjacent[row] = least, items[other]
-    return gaps, adjacent

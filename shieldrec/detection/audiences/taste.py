@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from shieldrec.compiled import compiled
 from shieldrec.detection.accounts.table import Accounts
 from shieldrec.detection.audiences.table import Audiences
 from shieldrec.signals.item_statistics import padded
@@ -43,18 +44,17 @@ class TasteSpace:
 
     def of_raters(self, table: Audiences, accounts: Accounts) -> np.ndarray:
         """For each rating, its author's direction from their other items alone; zero if they have none."""
-        items, nodes = table.items[table.owners], accounts.nodes[table.users]
-        own = nodes >= 0
-        place = self.tastes.sums[items] - self.tastes.vectors[nodes] * own[:, None]
-        place /= (self.tastes.counts[items] - own + PRIOR_RATERS)[:, None]
-        rest = accounts.positions[table.users] - place
-        known = np.einsum("ij,ij->i", rest, rest) > 1e-6
-        centred = unit_rows(rest) - _regressors(accounts.lengths[table.users]) @ self.trend
-        return centred @ self.whitening * known[:, None]
+        centred, tastes = np.zeros((len(table.users), len(self.whitening)), np.float32), self.tastes
+        raters = table.users, accounts.nodes, accounts.positions, np.log(accounts.lengths.take(table.users))
+        space = tastes.vectors, tastes.sums, tastes.counts, np.ascontiguousarray(self.trend)
+        _centre(table.items[table.owners].astype(np.int32), *raters, *space, centred)
+        return centred @ self.whitening
 
     def of_adjacent(self, table: Audiences) -> np.ndarray:
         """For each rating, the direction of the item that its author rated just before or after."""
-        return self.items[table.adjacent] * (table.adjacent >= 0)[:, None]
+        directions = self.items.take(table.adjacent, axis=0)
+        directions[np.flatnonzero(table.adjacent < 0)] = 0
+        return directions
 
 
 def coherence(members: csr_matrix, vectors: np.ndarray) -> np.ndarray:
@@ -68,13 +68,65 @@ def coherence(members: csr_matrix, vectors: np.ndarray) -> np.ndarray:
 def overlap(members: csr_matrix, table: Audiences, accounts: Accounts, raters: np.ndarray) -> np.ndarray:
     """The logarithm of the mean, over pairs of members, of the sum of 1 / `raters` over the other rare items
     that both have. It is low for a random draw, and high for a clique."""
-    items = accounts.rarest[table.users]
-    other = (items >= 0) & (items != table.items[table.owners, None])
-    items, starts = items[other], np.append(0, other.sum(axis=1).cumsum())
-    held = members @ csr_matrix((np.ones(len(items), np.float32), items, starts), (len(other), len(raters)))
-    held.data *= held.data - 1
-    sizes = np.diff(members.indptr)
-    return np.log((held @ (1 / raters.clip(1)) + 0.1) / (sizes * (sizes - 1)))
+    sizes, sums = np.diff(members.indptr), np.zeros(members.shape[0])
+    rarest = accounts.rarest.take(table.users, axis=0)
+    own = table.items[table.owners].astype(np.int32)
+    groups = members.indptr.astype(np.int64), members.indices.astype(np.int32, copy=False)
+    _add_pairs(*groups, rarest, own, raters, np.zeros(len(raters), np.int32), sums)
+    return np.log((2 * sums + 0.1) / (sizes * (sizes - 1)))
+
+
+@compiled()
+def _add_pairs(
+    starts: np.ndarray,
+    rows: np.ndarray,
+    rarest: np.ndarray,
+    own: np.ndarray,
+    raters: np.ndarray,
+    holders: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    for group in range(len(sums)):
+        total = 0.0
+        for member in range(starts[group], starts[group + 1]):
+            for slot in range(rarest.shape[1]):
+                item = rarest[rows[member], slot]
+                if item >= 0 and item != own[rows[member]]:
+                    total += holders[item] / max(raters[item], 1)
+                    holders[item] += 1
+        for member in range(starts[group], starts[group + 1]):
+            for slot in range(rarest.shape[1]):
+                holders[rarest[rows[member], slot]] = 0
+        sums[group] = total
+
+
+@compiled(fastmath=True)
+def _centre(
+    items: np.ndarray,
+    users: np.ndarray,
+    nodes: np.ndarray,
+    positions: np.ndarray,
+    log_lengths: np.ndarray,
+    vectors: np.ndarray,
+    sums: np.ndarray,
+    counts: np.ndarray,
+    trend: np.ndarray,
+    centred: np.ndarray,
+) -> None:
+    """Each author's position without the item's place, as a unit vector, less the trend."""
+    for row in range(len(users)):
+        item, user = items[row], users[row]
+        node, own = max(nodes[user], 0), np.float32(nodes[user] >= 0)
+        weight, square = np.float32(1 / (counts[item] - own + PRIOR_RATERS)), np.float32(0)
+        for axis in range(centred.shape[1]):
+            rest = positions[user, axis] - (sums[item, axis] - own * vectors[node, axis]) * weight
+            centred[row, axis] = rest
+            square += rest * rest
+        known, log_length = np.float32(square > 1e-6), np.float32(log_lengths[row])
+        scale = np.float32(1 / np.sqrt(max(square, 1e-6)))
+        for axis in range(centred.shape[1]):
+            usual = trend[0, axis] + log_length * trend[1, axis]
+            centred[row, axis] = known * (centred[row, axis] * scale - usual)
 
 
 def _regressors(lengths: np.ndarray) -> np.ndarray:
