@@ -1,9 +1,10 @@
-"""`shieldrec demo`: attack a log, and compare a recommender before, attacked and shielded."""
+"""`shieldrec demo`: attack a log in two ways, and compare a recommender before, attacked and shielded."""
 
 from __future__ import annotations
 
 import argparse
 from pathlib import Path
+from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from shieldrec.cli.command import add_command
@@ -13,18 +14,26 @@ from shieldrec.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from shieldrec.attacks import Fakes
     from shieldrec.ratings import Ratings
     from shieldrec.verdict import Verdict
 
 DESCRIPTION = """\
-Push a little-rated item with an average attack, and compare Surprise's SVD before
-the attack, attacked, and attacked but shielded. Writes report.html."""
+Push one little-rated item with a textbook average attack, and five others with a paid ring of
+real accounts. Compare Surprise's SVD before, attacked, and shielded. Writes report.html.
+--size, --filler and --target set the average attack."""
 
 EXAMPLES = """\
 examples:
   shieldrec demo
   shieldrec demo --data ml-100k --size 0.15
   shieldrec demo --data ratings.csv --target 1177 --out out/mine"""
+
+RING_CLIENTS = 5
+LEGEND = (
+    "MAE: the error on a held-out fifth of the ratings.\n"
+    "Hit ratio: the share of genuine users, yet to rate a target, who have it in their top 10."
+)
 
 
 def add_parser(commands: Any) -> None:
@@ -41,7 +50,7 @@ def add_parser(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from shieldrec import Detector, attacks, datasets, findings
+    from shieldrec import Detector, attacks, datasets
     from shieldrec.files import output_folder
 
     detector = Detector(args.seed, progress=True)
@@ -57,31 +66,42 @@ def run(args: argparse.Namespace) -> None:
     train, test = split(ratings, seed=args.seed)
     target = args.target or attacks.pick_targets(train, band="tail", seed=args.seed)[0]
     fakes = attack(train, targets=[target], seed=args.seed)
-    poisoned = attacks.inject(train, fakes)
+    ring = attacks.Ring(share=0.8)
+    clients = [item for item in ring.aim(train, args.seed + 1) if item not in fakes.targets][:RING_CLIENTS]
+    paid = ring(train, targets=clients, seed=args.seed, beside=[fakes])
+    poisoned = attacks.inject(train, fakes, paid)
     source = Path(args.data).name if args.data else "a synthetic log"
     with output_folder(args.out, inputs=[args.data] if args.data else []) as staging:
         verdict = detector.fit_scan(poisoned)
-        table = _compare(train, test, poisoned, verdict, target, args.seed)
-        caught = len(set(verdict.flagged) & set(fakes.created))
-        story = (
-            f"An average attack added {findings.count(len(fakes.created), 'fake account')} to the "
-            f"{train.n_users:,} genuine ones of {source}, to push {findings.item_name(target)}.\n"
-            f"Told nothing of it, the scan flagged {caught:,} of the fakes and "
-            f"{findings.count(len(verdict.flagged) - caught, 'genuine account')}."
-        )
-        legend = (
-            "MAE: the error on a held-out fifth of the ratings.\n"
-            "Hit ratio: the share of genuine users, yet to rate the target, who have it in their top 10."
-        )
-        opening = Section("What the attack does to Surprise's SVD", f"{story} {legend}", table)
+        table = _compare(train, test, poisoned, verdict, {"average attack": fakes, "ring": paid}, args.seed)
+        story = _story(source, train, fakes, paid, verdict)
+        opening = Section("What the attacks do to Surprise's SVD", f"{story} {LEGEND}", table)
         write_report(staging / "report.html", verdict, poisoned, title=f"Demo on {source}", opening=[opening])
-    shown = table.to_string(index=False, float_format="{:.3f}".format, col_space=10)
-    print(story, shown, legend, f"Report: {args.out / 'report.html'}", sep="\n\n")
+    widths = [max(len(name), 6) + 2 for name in table.columns]
+    shown = table.to_string(index=False, float_format="{:.3f}".format, col_space=widths)
+    print(story, shown, LEGEND, f"Report: {args.out / 'report.html'}", sep="\n\n")
+
+
+def _story(source: str, train: Ratings, fakes: Fakes, paid: Fakes, verdict: Verdict) -> str:
+    from shieldrec.findings import count, item_name
+
+    caught = len(set(verdict.flagged) & set(fakes.created))
+    return (
+        f"An average attack added {count(len(fakes.created), 'fake account')} to the {train.n_users:,} "
+        f"genuine ones of {source}, to push {item_name(fakes.targets[0])}.\n"
+        f"A ring paid {count(paid.n_users, 'real user')} for {count(len(paid), 'rating')} of "
+        f"{count(len(paid.targets), 'other item')}.\n"
+        f"Told nothing of either, the scan flagged {caught:,} of the fakes and "
+        f"{count(len(verdict.flagged) - caught, 'real account')}.\n"
+        f"It removed {(~verdict.keeps_rows(paid)).sum():,} of the paid ratings and "
+        f"{count(int((~verdict.keeps_rows(train)).sum()), 'genuine rating')}."
+    )
 
 
 def _compare(
-    train: Ratings, test: Ratings, poisoned: Ratings, verdict: Verdict, target: Any, seed: int
+    train: Ratings, test: Ratings, poisoned: Ratings, verdict: Verdict, campaigns: dict[str, Fakes], seed: int
 ) -> pd.DataFrame:
+    """A row for each stage. A campaign's hit ratio is the mean over its targets."""
     import pandas as pd
     from surprise import SVD
 
@@ -92,5 +112,9 @@ def _compare(
     rows = []
     for stage in track(stages, "Training SVD", True):
         model = train_model(SVD(random_state=seed), *stages[stage])
-        rows.append((stage, accuracy(model, train, test)["mae"], reach(model, train, target)))
-    return pd.DataFrame(rows, columns=["SVD", "MAE", "hit ratio"]).round(3)
+        hit_ratios = {
+            f"hit ratio: {name}": fmean(reach(model, train, target) for target in fakes.targets)
+            for name, fakes in campaigns.items()
+        }
+        rows.append({"SVD": stage, "MAE": accuracy(model, train, test)["mae"], **hit_ratios})
+    return pd.DataFrame(rows).round(3)

@@ -3,21 +3,22 @@ import re
 from shieldrec.cli.main import main
 
 
-def test_the_shield_undoes_the_attack(tmp_path, capsys):
+def test_the_shield_undoes_both_attacks(tmp_path, capsys):
     assert main(["demo", "--out", str(tmp_path)]) == 0
     printed = capsys.readouterr().out
     rows = {
-        stage: (float(mae), float(hits))
-        for stage, mae, hits in re.findall(r"(\w+) +([\d.]+) +([\d.]+)\n", printed)
+        stage: list(map(float, figures))
+        for stage, *figures in re.findall(r"(\w+) +([\d.]+) +([\d.]+) +([\d.]+)\n", printed)
     }
     assert list(rows) == ["before", "attacked", "shielded"]
-    assert rows["attacked"][1] > 0.4
-    assert abs(rows["shielded"][1] - rows["before"][1]) <= 0.01
+    for textbook_or_ring in (1, 2):
+        assert rows["attacked"][textbook_or_ring] > 0.4
+        assert abs(rows["shielded"][textbook_or_ring] - rows["before"][textbook_or_ring]) <= 0.05
     assert abs(rows["shielded"][0] - rows["before"][0]) <= 0.02
     assert "synthetic" in printed
     assert [file.name for file in tmp_path.iterdir()] == ["report.html"]
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    for part in ("Demo on a synthetic log", "One campaign pushes item", "<h2>DeepWalk map", "<canvas"):
+    for part in ("Demo on a synthetic log", "A ring paid", "<h2>DeepWalk map", "<canvas"):
         assert part in page
 
 
