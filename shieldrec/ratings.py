@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -60,10 +60,7 @@ class Ratings(Pairs):
 
     def reviews(self) -> Ratings | None:
         """The pairs of a log of events that have stars, as a log of ratings. None if there are none."""
-        if self.stars is None or np.isnan(self.stars).all():
-            return None
-        rated = replace(self, values=self.stars, scale=self.star_scale, stars=None, star_scale=None)
-        return rated.take(~np.isnan(self.stars))
+        return None if self.stars is None or np.isnan(self.stars).all() else self.starred()
 
     def to_frame(self) -> pd.DataFrame:
         """The columns `user`, `item` and, where there are any, `rating` and `timestamp` (seconds)."""

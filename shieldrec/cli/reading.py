@@ -15,9 +15,9 @@ from shieldrec.errors import InputError
 if TYPE_CHECKING:
     from shieldrec.ratings import Ratings
 
-ROLES = ("user", "item", "rating", "timestamp")
+ROLES = ("user", "item", "rating", "timestamp", "event", "quantity")
 FORM = ("encoding", "separator", "header", "quoted", "decimal", "sheet")
-MEANING = ("scale", "implicit", "unrated", "time_format", "skip_missing_ids", "infer")
+MEANING = ("scale", "implicit", "unrated", "time_format", "skip_missing_ids", "infer", "weight")
 # How a reader's message names an option, or several: `unrated=0 (--unrated 0)`.
 _KEYWORD = r"\w+=(?:\[[^]]*\]|[-+.\w]*\w)?"
 _OPTION = re.compile(rf"{_KEYWORD}(?:(?:,| and) {_KEYWORD})* \((--[^)]*)\)")
@@ -39,6 +39,12 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
         metavar="VALUE",
         help="set aside the rows with this value, or with none; may be repeated",
     )
+    add(
+        "--weight",
+        action="append",
+        metavar="EVENT=WEIGHT",
+        help="an event's weight, or its type, as in purchase=10 or page_ping=ignore; may be repeated",
+    )
     add("--skip-missing-ids", action="store_true", default=None, help="set aside rows with no user or item")
     add_form_options(parser)
 
@@ -59,7 +65,7 @@ def add_form_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_label_options(parser: argparse.ArgumentParser) -> None:
+def add_label_options(parser: argparse._ActionsContainer) -> None:
     """The option of a command that reads labels with `load_labels`."""
     parser.add_argument(
         "--fake-label", metavar="VALUE", help="the label that means fake, such as -1 (default: 1)"
@@ -71,7 +77,10 @@ def form_options(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def meaning_options(args: argparse.Namespace) -> dict[str, Any]:
-    return _given(args, MEANING) | {role: getattr(args, f"{role}_column", None) for role in ROLES}
+    options = _given(args, MEANING) | {role: getattr(args, f"{role}_column", None) for role in ROLES}
+    if weights := options.pop("weight", None):
+        options["weights"] = dict(map(_weight, weights))
+    return options
 
 
 def load_ratings(path_or_name: str | Path, args: argparse.Namespace) -> Ratings:
@@ -125,6 +134,16 @@ def _given(args: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
 
 def _column(text: str) -> str | bool:
     return False if text.lower() == "none" else text
+
+
+def _weight(text: str) -> tuple[str, float | str]:
+    event, equals, weight = text.rpartition("=")
+    if not equals:
+        raise InputError(f"--weight is {text!r}: give an event and its weight, as in --weight purchase=10.")
+    try:
+        return event, float(weight)
+    except ValueError:
+        return event, weight
 
 
 def _separator(text: str) -> str:

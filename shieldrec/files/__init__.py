@@ -1,5 +1,6 @@
 """Reading and writing tables."""
 
+from shieldrec.files.accounts import read_accounts
 from shieldrec.files.csv_output import write_csv
 from shieldrec.files.items import read_items
 from shieldrec.files.labels import read_labels, read_scores
@@ -11,6 +12,7 @@ __all__ = [
     "as_ratings",
     "atomic_file",
     "output_folder",
+    "read_accounts",
     "read_edges",
     "read_forwards",
     "read_items",

@@ -23,14 +23,15 @@ def read_ratings(path: Source, **options: Unpack[Reading]) -> Ratings:
     """Read a rating log from delimited text, JSON Lines, Parquet or xlsx, plain or compressed.
 
     Columns are found by their usual names or, without a header, in the order user, item, rating, time.
-    Ids are text, as written. Of a repeated pair the latest rating is kept, then the highest. `notes` on the
-    result says what was read. What is ambiguous raises `InputError`, which names one of these options:
+    Ids are text, as written. Of a repeated pair the latest rating is kept, then the highest; events add up.
+    `notes` on the result says what was read. What is ambiguous raises `InputError`, which names an option:
 
-    user, item, rating, timestamp: a column's name or its position from 1; False if there is none.
+    user, item, rating, timestamp, event, quantity: a column's name or position from 1; False for none.
+    weights: a weight or a usual type for some events, such as {"purchase": 10, "page_ping": "ignore"}.
     scale: (low, high) or (low, high, step). By default, the range of the ratings, unless a few stray.
     implicit: True if the values are counts, False if they are ratings.
     unrated: a value, or several, for "not rated". Those rows are set aside, and so are those with no rating.
-    skip_missing_ids: True to set aside the rows that lack a user or an item.
+    skip_missing_ids: True to set aside the rows that lack a user or an item, as is usual for events.
     repeats: True to keep every row of a repeated pair, for training. A scan needs one row a pair.
     infer: False to take the columns that have usual names, and their values, without looking at the rest.
     time_format: "s", "ms", "us", "ns", "excel", "day-first", "month-first" or a strptime pattern.
@@ -55,16 +56,16 @@ def as_ratings(data: Any, repeats: bool = False) -> Ratings:
     if isinstance(data, Ratings):
         return data
     is_path = isinstance(data, str | os.PathLike)
-    read: Any = (
-        read_ratings if is_path else Ratings.from_matrix if hasattr(data, "tocoo") else Ratings.from_frame
-    )
+    in_memory = Ratings.from_matrix if hasattr(data, "tocoo") else Ratings.from_frame
+    read: Any = read_ratings if is_path else in_memory
     try:
         return read(os.fspath(data) if is_path else data, repeats=repeats)
     except InputError as error:
-        message, options = re.subn(r" \(--[^)]*\)", "", str(error))
-        if not options:
-            raise
-        reader = f"shieldrec.{'' if is_path else 'Ratings.'}{read.__name__}"  # our caller has no such options
-        raise InputError(
-            f"{message} Such options go to {reader}(...): pass its result as the data."
-        ) from None
+        raise without_options(error, f"{'' if is_path else 'Ratings.'}{read.__name__}") from None
+
+
+def without_options(error: InputError, reader: str, otherwise: str = "") -> InputError:
+    """A reader's `error`, for a function that takes no reading options."""
+    message, options = re.subn(r" \(--[^)]*\)", "", str(error))
+    remedy = f"Such options go to shieldrec.{reader}(...): pass its result as the data."
+    return InputError(f"{message} {remedy}{otherwise}") if options else error

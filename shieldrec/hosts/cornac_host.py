@@ -16,7 +16,7 @@ from cornac.models import NextBasketRecommender, NextItemRecommender, Recommende
 from shieldrec.errors import InputError
 from shieldrec.files import as_ratings
 from shieldrec.hosts.cornac_data import Renumbering, modalities, select, to_dataset, to_frame
-from shieldrec.hosts.guard import Guard
+from shieldrec.hosts.guard import Guard, training_rows
 from shieldrec.hosts.native import native_ratings
 from shieldrec.hosts.shielded import Shielded
 from shieldrec.hosts.stand_ins import StandIns
@@ -65,7 +65,7 @@ class ShieldedCornac(Shielded, Recommender):
                 f"train_set is a {type(train_set).__name__}: give a cornac.data.{kind.__name__}."
             )
         ratings = native_ratings(to_frame(train_set)) if native else as_ratings(train_set)
-        train_set = train_set if native else to_dataset(as_ratings(train_set, repeats=True), sequential)
+        train_set = train_set if native else to_dataset(training_rows(train_set, ratings), sequential)
         screening, rows = self.guard.screen(ratings), to_frame(train_set)
         keep, (user_rows, item_rows, _) = screening.keeps(rows["user"], rows["item"]), train_set.uir_tuple
         fixed = bool(modalities(train_set) or getattr(self.model, "init_params", None))

@@ -23,7 +23,7 @@ FORMS = (
 
 
 class Scanner(Protocol):
-    """What a shield needs of a detector. Its hints, `labels`, `genres` and `evidence`, come only if given."""
+    """What a shield needs of a detector. Its hints, and `accounts` beside them, come only if given."""
 
     @property
     def fitted(self) -> bool: ...
@@ -43,7 +43,9 @@ class Listed:
     def __init__(self, users: Iterable[Any] = (), pairs: Iterable[tuple[Any, Any]] = ()) -> None:
         self.users, self.pairs = id_list("users", users), list(pairs)
 
-    def scan(self, ratings: Ratings, labels: Any = None, evidence: Any = None) -> Verdict:
+    def scan(
+        self, ratings: Ratings, labels: Any = None, evidence: Any = None, accounts: Any = None
+    ) -> Verdict:
         authors, items = ([pair[side] for pair in self.pairs] for side in (0, 1))
         named, rows = positions(self.users, ratings.user_ids), positions(authors, ratings.user_ids)
         columns, flagged = positions(items, ratings.item_ids), np.isin(np.arange(ratings.n_users), named)
@@ -52,7 +54,14 @@ class Listed:
         notes += unmatched_notes("pairs", items, columns, "item")
         return replace(_verdict(ratings, flagged, flagged, pairs, "Listed by the operator."), notes=notes)
 
-    def fit_scan(self, ratings: Ratings, labels: Any = None, genres: Any = None, evidence: Any = None) -> Any:
+    def fit_scan(
+        self,
+        ratings: Ratings,
+        labels: Any = None,
+        genres: Any = None,
+        evidence: Any = None,
+        accounts: Any = None,
+    ) -> Any:
         return self.scan(ratings)
 
 

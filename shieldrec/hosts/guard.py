@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from shieldrec.errors import InputError
+from shieldrec.files import as_ratings
 from shieldrec.hosts.detectors import as_verdict, judge
 from shieldrec.hosts.native import NO_TIMES, STRAYS, UNREAD_TIMES
 from shieldrec.ratings import Ratings
@@ -49,16 +50,13 @@ class Screening:
 
 @dataclass(frozen=True, eq=False)
 class Guard:
-    """The settings of a shield; see `shield`."""
+    """The settings of a shield; see `shield`. `settings` go to the default detector, `hints` to any."""
 
     detector: Any = None
     seed: int = 0
     report_only: bool = False
-    allow: tuple[Any, ...] = ()
-    block: tuple[Any, ...] = ()
-    labels: Mapping[Any, int] | None = None
-    genres: Mapping[Any, list[str]] | None = None
-    evidence: Mapping[Any, float] | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    hints: Mapping[str, Any] = field(default_factory=dict)
     state: Path | None = None
 
     def __post_init__(self) -> None:
@@ -70,42 +68,44 @@ class Guard:
                 f"detector is {self.detector!r}: give a shieldrec.Detector(), an object with its "
                 "`fitted`, `fit_scan` and `scan`, or a function of the ratings."
             )
-        if self.allow or self.block:
+        if name := next(iter(self.settings), None):
             raise InputError(
-                "allow and block configure the default detector: with a detector of your own, "
-                "give them to it, as in Detector(allow=..., block=...)."
+                f"{name} is a setting of the default detector: with a detector of your own, "
+                f"give it to that one, as in Detector({name}=...)."
             )
 
     def screen(self, ratings: Ratings) -> Screening:
         """Scan `ratings`, leaving the caller's detector as it was."""
-        hints = {"labels": self.labels, "evidence": self.evidence, "genres": self.genres}
-        given: dict[str, Any] = {name: hint for name, hint in hints.items() if hint is not None}
         detector = self.detector if getattr(self.detector, "fitted", True) else deepcopy(self.detector)
         if self.state is not None:
-            verdict, detector = self._under(self.state, detector, ratings, given)
+            verdict, detector = self._under(self.state, detector, ratings)
         else:
             if detector is None:
                 from shieldrec.detection.detector import Detector
 
-                detector = Detector(seed=self.seed, allow=self.allow, block=self.block)
-            verdict = _verdict(detector, ratings, **given)
+                detector = Detector(seed=self.seed, **self.settings)
+            verdict = _verdict(detector, ratings, **self.hints)
         if remarks := [note for note in ratings.notes if note in (NO_TIMES, STRAYS, UNREAD_TIMES)]:
             verdict = replace(verdict, notes=(*verdict.notes, *remarks))
         return Screening(ratings, detector, verdict, enforced=not self.report_only)
 
-    def _under(
-        self, folder: Path, detector: Any, ratings: Ratings, hints: dict[str, Any]
-    ) -> tuple[Verdict, Any]:
+    def _under(self, folder: Path, detector: Any, ratings: Ratings) -> tuple[Verdict, Any]:
         """A fit alerts nobody, so it leaves new campaigns for `shieldrec scan` to report."""
         from shieldrec.state import State
 
         state = State(folder)
         source, own = (self, None) if detector is None else (detector, partial(_verdict, detector))
-        settings = {
+        settings = dict(self.settings) | {
             name: value for name in ("seed", "allow", "block") if (value := getattr(source, name, None))
         }
-        with state.scan(ratings, **hints, settings=settings, judge=own, alerts=False) as verdict:
+        with state.scan(ratings, **self.hints, settings=settings, judge=own, alerts=False) as verdict:
             return verdict, state.detector or detector
+
+
+def training_rows(data: Any, ratings: Ratings) -> Ratings:
+    """What a bare model would train on, given `data` that was read as `ratings`: every row of a repeated
+    pair, but of events their sum, since a model cannot take a cancellation."""
+    return ratings if ratings.events is not None else as_ratings(data, repeats=True)
 
 
 def _verdict(detector: Any, ratings: Ratings, **hints: Any) -> Verdict:

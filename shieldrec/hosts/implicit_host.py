@@ -14,7 +14,7 @@ from scipy.sparse import csr_matrix, issparse
 
 from shieldrec.errors import InputError
 from shieldrec.files import as_ratings
-from shieldrec.hosts.guard import Guard
+from shieldrec.hosts.guard import Guard, training_rows
 from shieldrec.hosts.native import native_ratings
 from shieldrec.hosts.shielded import Shielded
 from shieldrec.hosts.stand_ins import StandIns
@@ -45,7 +45,8 @@ class ShieldedImplicit(Shielded, RecommenderBase):
             ratings, matrix = None, csr_matrix(user_items)
             user_ids, item_ids = map(pd.RangeIndex, matrix.shape)
         else:
-            ratings, own = as_ratings(user_items), as_ratings(user_items, repeats=True)
+            ratings = as_ratings(user_items)
+            own = training_rows(user_items, ratings)
             matrix, user_ids, item_ids = own.to_matrix(), own.user_ids, own.item_ids
         cells = matrix.tocoo()
         rows = pd.DataFrame({"user": user_ids[cells.row], "item": item_ids[cells.col], "rating": cells.data})

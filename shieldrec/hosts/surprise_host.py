@@ -15,7 +15,7 @@ from surprise import AlgoBase, Dataset, Prediction, Trainset
 from shieldrec.errors import InputError
 from shieldrec.files import as_ratings
 from shieldrec.hosts import surprise_data
-from shieldrec.hosts.guard import Guard, history_matrix
+from shieldrec.hosts.guard import Guard, history_matrix, training_rows
 from shieldrec.hosts.native import NO_TIMES, stated_ratings
 from shieldrec.hosts.shielded import Shielded, recommend
 from shieldrec.hosts.stand_ins import StandIns
@@ -44,7 +44,7 @@ class ShieldedAlgo(Shielded, AlgoBase):
     def fit(self, trainset: Any) -> ShieldedAlgo:
         """Scan and train on a `Trainset`, a `Dataset`, `Ratings` or a frame."""
         trainset, ratings, rows = _training_data(trainset)
-        screening = self.guard.screen(ratings)
+        screening = replace(self.guard.screen(ratings), ratings=ratings.reviews() or ratings)
         keep, model = screening.keeps(rows["user"], rows["item"]), deepcopy(self.model)
         model.fit(surprise_data.select(trainset, keep))
         self.trainset, self._keep = trainset, keep
@@ -177,5 +177,6 @@ def _training_data(data: Any) -> tuple[Trainset, Ratings, pd.DataFrame]:
             ratings if "timestamp" in rows else replace(ratings, notes=(*ratings.notes, NO_TIMES)),
             rows,
         )
-    trainset = as_ratings(data, repeats=True).to_surprise().build_full_trainset()
-    return trainset, as_ratings(data), surprise_data.to_frame(trainset)
+    ratings = as_ratings(data)
+    trainset = training_rows(data, ratings).to_surprise().build_full_trainset()
+    return trainset, ratings, surprise_data.to_frame(trainset)

@@ -5,16 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from shieldrec.errors import InputError
+from shieldrec.tables.event_types import usual_type
 from shieldrec.tables.ids import distinct_texts, mask_of
-from shieldrec.tables.names import CONTEXT, INTEREST, OTHER_DATES, matches
+from shieldrec.tables.names import CONTEXT, OTHER_DATES, matches
 from shieldrec.tables.numbers import MISSING, try_numbers, worded_ratings
 from shieldrec.tables.table import Table
 
 SAMPLE_ROWS = 20_000
 FEW_WORDS = 30
+MOST_EVENTS = 100
 _DATED = (
     r"^\d\d?[-/. ]\d\d?[-/., ]+\d\d(\d\d)?( |$)|^\d{4}[-/.]\d\d?[-/.]\d\d?([T ]|$)|^\d{8}T\d"
     r"|^([a-z]+,? )?(\d\d?[- ][a-z]{3,9}|[a-z]{3,9}\.? +\d\d?)[-, ]+\d\d"
@@ -30,12 +31,12 @@ class Sample:
         self.table, self.rows = table, np.arange(0, len(table), -(-len(table) // SAMPLE_ROWS))
 
     def kind(self, at: int) -> str:
-        """A date, a time in figures, a flag, a number, an event that shows interest, or other text."""
+        """A date, a time in figures, a flag, a number, events, or other text."""
         codes, texts = self._texts(at)
         if mask_of(texts, _DATED)[codes].mean() > 0.5 * (~mask_of(texts, MISSING))[codes].mean():
             return "date"
         if not len(levels := self._levels(at)):
-            return "event" if _all_interest(texts) else "text"
+            return "event" if _mostly_events(codes, texts) else "text"
         if np.median(levels) >= 1.9e7:  # 19000101, or August 1970 in seconds
             return "time"
         return "flag" if np.isin(levels, (-1, 0, 1)).all() and len(levels) <= 2 else "number"
@@ -55,15 +56,18 @@ class Sample:
         return any(a < ends[0] <= ends[-1] < b for a, b in spans) if len(ends) else self.kind(at) == "date"
 
     def opinions(self, at: int, name: str) -> list[str]:
-        """The values, if they could be opinions: numbers, or a few words that do not all show interest."""
+        """The values, if they could be opinions: numbers, or a few words that are no events."""
         kind, (codes, texts) = self.kind(at), self._texts(at)
-        if kind == "event" or (len(texts) == 1 and texts[0].as_py()):  # the sample may miss a rare value
+        if len(texts) == 1 and texts[0].as_py():  # the sample may miss a rare value
             codes, texts = distinct_texts(self.table, at)
-            kind = "text" if kind == "event" and not _all_interest(texts) else kind
         few = len(texts) <= min(FEW_WORDS, max(2, len(codes) / 2)) < len(codes) and not matches(name, CONTEXT)
         worded = kind == "text" and (few or np.isfinite(worded_ratings(texts))[codes].mean() > 0.5)
         telling = kind == "number" or ((worded or kind == "flag") and len(texts) > 1)
         return texts[:FEW_WORDS].to_pylist() if telling else []
+
+    def has_few_values(self, at: int) -> bool:
+        texts = self._texts(at)[1]
+        return len(texts) <= MOST_EVENTS and not mask_of(texts, MISSING).all()
 
     def is_category(self, at: int, ids: list[int]) -> bool:
         """Whether it holds events, or a few words while the columns `ids` vary as ids do."""
@@ -104,6 +108,12 @@ class Sample:
         return np.empty(0)
 
 
-def _all_interest(texts: pa.Array) -> bool:
-    words = pc.replace_substring_regex(texts.filter(~mask_of(texts, MISSING)), r"[-_ .]", "")
-    return bool(len(words) and mask_of(words, f"^{INTEREST}$").all())
+def _mostly_events(codes: np.ndarray, texts: pa.Array) -> bool:
+    """Likes and dislikes alone are thumbs, which are ratings."""
+    if len(texts) > MOST_EVENTS:
+        return False
+    filled, thumbs = ~mask_of(texts, MISSING), worded_ratings(texts)
+    if np.isfinite(thumbs[filled]).all() and (thumbs == 0).any():
+        return False
+    known = np.array([usual_type(word) is not None for word in texts.to_pylist()])
+    return bool(known[codes].sum() > filled[codes].sum() / 2)

@@ -7,6 +7,7 @@ from shieldrec.tables.table import Table, shorten
 
 # A column's name, its position from 1, False for "there is none", or None to have it found.
 Column = str | int | None
+COMMAND_ROLES = ("user", "item", "rating", "timestamp", "event", "quantity")
 
 
 def named_columns(table: Table, vocabulary: Vocabulary, chosen: Mapping[str, Column]) -> dict[str, int]:
@@ -64,7 +65,7 @@ def listing(table: Table) -> str:
 
 
 def how_to_name(role: str) -> str:
-    flag = f" (--{role}-column)" if role in ("user", "item", "rating", "timestamp") else ""
+    flag = f" (--{role}-column)" if role in COMMAND_ROLES else ""
     return f"Head the column {role!r}. Or give its name, or its position from 1, with {role}={flag}."
 
 

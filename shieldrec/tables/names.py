@@ -35,8 +35,8 @@ COUNTS = "(play|listen|view|click|purchase)(s|count) counts? quantity"
 ID = ("id", *USER, "(message|node|vertex|post|root)(id)?")
 
 RATINGS: Vocabulary = {
-    "user": USER,
-    "item": ITEM,
+    "user": (*USER, "(customer|client|member)(no|number|code) userpseudoid"),
+    "item": (*ITEM, "(stock|product|item|article)(no|number|code) contentid"),
     "rating": (
         "rating",
         "ratings overall stars? (star|book|user|review|movie|product|item)rating ratingvalue",
@@ -59,13 +59,12 @@ CONTEXT = (
 )
 # Dates of something other than the row.
 OTHER_DATES = ".*(release|birth|dob|publi|regist|signup|join|since|expir|export|account).*"
-# The values of an event column that all show interest in the item, in lower case and without punctuation.
-INTEREST = (
-    "(page|item|product|detail|add(ed)?(to)?|begin)?(view|pv|visit|click|open|read|play|listen|watch|stream|"
-    "download|install|search|cart|basket|wish(list)?|save|bookmark|fav(ou?rite)?|collect|star|like|love|"
-    "follow|subscribe|share|forward|comment|review|checkout|order|buy|bought|purchase|transaction|rent|"
-    "apply|checkin|detail)(s|e?d|red)?(item|page|product|details?|created|add)?"
-)
+# A column of events is known by such a name, or else by its words.
+EVENT = "(user)?(event|action|behaviou?r|activity|interaction)(type|name|kind)?"
+QUANTITY = "quantity qty units (order|item|product)(quantity|qty) (quantity|qty|units)(ordered|sold)"
+PURCHASED = "(is)?(verified|steam)purchased? verified(buyer)?"
+# Beside events, a column with such a name holds a price or a weight, and no stars.
+NOT_STARS = "value weight preference"
 LABELS: Vocabulary = {"id": ID, "label": LABEL}
 SCORES: Vocabulary = {"id": ID, "score": ("score", "evidence suspicion probability")}
 ITEMS: Vocabulary = {

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from shieldrec.scale import Scale
+
+Log = TypeVar("Log", bound="Pairs")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,4 +57,11 @@ class Pairs:
             user_ids=self.user_ids[kept_users],
             item_ids=self.item_ids[kept_items],
             **{name: column[rows] for name, column in self.arrays.items()},
+        )
+
+    def starred(self) -> Self:
+        """The rows that have stars, with those as their ratings."""
+        stars = np.full(len(self), np.nan) if self.stars is None else self.stars
+        return replace(self, values=stars, scale=self.star_scale, stars=None, star_scale=None).take(
+            ~np.isnan(stars)
         )

@@ -1,4 +1,4 @@
-"""Find the user, item, rating and time of a rating table, and refuse to guess."""
+"""Find the user, item, rating, time and events of a rating table, and refuse to guess."""
 
 from collections.abc import Mapping
 from itertools import product
@@ -7,7 +7,21 @@ from typing import Any
 from shieldrec.errors import InputError
 from shieldrec.tables.column_contents import Sample
 from shieldrec.tables.columns import Column, how_to_name, listing, named_columns, spare_columns
-from shieldrec.tables.names import ITEM, NOT_RATINGS, RATINGS, TIME, USER, matches
+from shieldrec.tables.event_rows import are_events
+from shieldrec.tables.names import (
+    CONTEXT,
+    COUNTS,
+    EVENT,
+    ITEM,
+    NOT_RATINGS,
+    NOT_STARS,
+    PURCHASED,
+    QUANTITY,
+    RATINGS,
+    TIME,
+    USER,
+    matches,
+)
 from shieldrec.tables.table import Table, is_empty, shorten
 
 NONE = {
@@ -26,7 +40,7 @@ RIVALS = {"user": USER[2], "item": " ".join(ITEM[1:4]).removesuffix(" rated item
 
 def rating_columns(table: Table, options: Mapping[str, Any]) -> dict[str, int]:
     """The position of each role's column, given the options of `read_ratings`."""
-    chosen: dict[str, Column] = {role: options.get(role) for role in RATINGS}
+    chosen: dict[str, Column] = {role: options.get(role) for role in (*RATINGS, "event", "quantity")}
     found, sample = named_columns(table, RATINGS, chosen), Sample(table)
     if table.names and "timestamp" in found and chosen["timestamp"] is None:
         name = table.names[found["timestamp"]]
@@ -36,7 +50,8 @@ def rating_columns(table: Table, options: Mapping[str, Any]) -> dict[str, int]:
     if "user" not in (*found, *missing) or "item" not in (*found, *missing):
         raise table.error("user and item cannot be left out. Name their columns.")
     if not table.names:
-        return _by_position(sample, found, missing, options.get("infer", True))
+        _by_position(sample, found, missing, options.get("infer", True))
+        return _with_events(sample, found, options)
     spare = spare_columns(table, found)
     for role, other in (("user", "item"), ("item", "user")):
         if role not in found:
@@ -44,8 +59,61 @@ def rating_columns(table: Table, options: Mapping[str, Any]) -> dict[str, int]:
                 wide = " For a users-by-items grid, write one rating per row." if len(spare) > 12 else ""
                 raise table.error(f"found no {role} column among {listing(table)}.{wide} {how_to_name(role)}")
             found[role] = spare.pop()
+    found = _with_events(sample, found, options)
     if options.get("infer", True):
         _check_spare(sample, found, {role for role, choice in chosen.items() if choice is None})
+    return found
+
+
+def _with_events(sample: Sample, found: dict[str, int], options: Mapping[str, Any]) -> dict[str, int]:
+    """`found` and the columns of events, of their quantities and of reviewers' purchases."""
+    table, names = sample.table, sample.table.names or [""] * len(sample.table.columns)
+    if options.get("event") is not False:
+        if "event" not in found and (rivals := _event_columns(sample, found, names, options)):
+            if rivals[1:]:
+                both = " and ".join(map(table.title, rivals[:2]))
+                raise table.error(f"{both} could both be the event. {how_to_name('event')}")
+            found["event"] = rivals[0]
+        found = _with_quantity(table, found, names, options)
+        marks = [at for at in spare_columns(table, found) if matches(names[at], PURCHASED)]
+        if marks and "rating" in found and not are_events(found):
+            found["purchase"] = marks[0]
+    if options.get("weights") and "event" not in found:
+        problem = f"there are weights, but no column of events among {listing(table)}."
+        raise table.error(f"{problem} {how_to_name('event')}")
+    return found
+
+
+def _event_columns(
+    sample: Sample, found: dict[str, int], names: list[str], options: Mapping[str, Any]
+) -> list[int]:
+    """Those that have an event's name and its usual words, or else either."""
+    spare = spare_columns(sample.table, found)
+    named = [at for at in spare if matches(names[at], EVENT) and sample.has_few_values(at)]
+    worded = [
+        at
+        for at in named or (spare if options.get("infer", True) else [])
+        if not matches(names[at], CONTEXT)
+        and sample.kind(at) == "event"
+        and (named or not sample.follows(at, found["item"]))
+    ]
+    return worded or named
+
+
+def _with_quantity(
+    table: Table, found: dict[str, int], names: list[str], options: Mapping[str, Any]
+) -> dict[str, int]:
+    """A column that was taken for the rating by its name may hold quantities, or beside events a price."""
+    counts = QUANTITY + f" {COUNTS}" * ("event" in found)
+    if "rating" in found and options.get("implicit") is not False and options.get("scale") is None:
+        name, guessed = names[found["rating"]], options.get("rating") is None
+        if "event" in found and options.get("implicit"):
+            found.setdefault("quantity", found.pop("rating"))
+        elif guessed and matches(name, counts + f" {NOT_STARS}" * ("event" in found)):
+            del found["rating"]
+    spare = [at for at in spare_columns(table, found) if matches(names[at], counts)]
+    if spare and options.get("quantity") is None and ("event" in found or "rating" not in found):
+        found.setdefault("quantity", spare[0])
     return found
 
 
@@ -75,6 +143,8 @@ def _check_spare(sample: Sample, found: dict[str, int], open_roles: set[str]) ->
         if "rating" in found:
             if matches(name, RATED) and not matches(names[found["rating"]], RATED) and of_the_row(at):
                 raise ask("rating", found["rating"], at)
+        elif are_events(found) and not matches(name, RATED):
+            continue  # a price, say
         elif (values := sample.opinions(at, name)) and of_the_row(at):
             shown = ", ".join(map(shorten, values[:6])) + ", ..." * (len(values) > 6)
             problem = f"{table.title(at)} holds {shown}, and may be the rating or change what a row means."
@@ -82,7 +152,7 @@ def _check_spare(sample: Sample, found: dict[str, int], open_roles: set[str]) ->
             raise table.error(f"{problem} {how_to_name('rating')}{clicks} {NONE['rating']}")
 
 
-def _by_position(sample: Sample, found: dict[str, int], missing: list[str], infer: bool) -> dict[str, int]:
+def _by_position(sample: Sample, found: dict[str, int], missing: list[str], infer: bool) -> None:
     """User, item, rating and time, in that order. A yes-or-no column after the rating is passed over."""
     table = sample.table
     spare = spare_columns(table, found)
@@ -116,4 +186,3 @@ def _by_position(sample: Sample, found: dict[str, int], missing: list[str], infe
     if unexplained and ("rating" in missing or ("timestamp" in missing and not clocks)):
         order = "does not fit the order user, item, rating, time"
         raise table.error(f"there is no header, and {table.title(unexplained[0])} {order}. {POSITIONS}")
-    return found

@@ -30,19 +30,12 @@ def rating_values(table: Table, column: int) -> np.ndarray:
     return values
 
 
-def rated_rows(
-    table: Table, column: int, values: np.ndarray, unrated: Marks | None, among: np.ndarray | bool = True
-) -> np.ndarray:
-    """The mask of the rows to keep `among` those. Without `unrated`, a missing rating is an error."""
-    aside = among & (np.isnan(values) | np.isin(values, [] if unrated is None else unrated))
-    if unrated is None:
-        remedy = "Fill it in. Or set such rows aside with unrated=nan (--unrated nan)."
-        table.refuse(aside, column, f"where a rating is needed. {remedy}")
-    if not (keep := among & ~aside).any():
-        raise table.error(f"every rating is missing or is {unrated}, which unrated= (--unrated) sets aside.")
-    if aside.any():
-        table.notes.append(f"Set aside {aside.sum():,} row(s) that are marked as not rated.")
-    return keep
+def refuse_missing(table: Table, column: int, missing: np.ndarray) -> None:
+    remedy = (
+        "Fill it in. If such rows are views or purchases, name the column that says which with event= "
+        "(--event-column). Or set such rows aside with unrated=nan (--unrated nan)."
+    )
+    table.refuse(missing, column, f"where a rating is needed. {remedy}")
 
 
 def find_scale(table: Table, column: int, values: np.ndarray, options: Mapping[str, Any]) -> Scale | None:

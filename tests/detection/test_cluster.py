@@ -187,7 +187,7 @@ def test_a_bad_value_gets_the_message_of_one_process(frame, address, tmp_path, c
     frame.loc[20_001, column] = value
     folder = as_folder(frame, tmp_path)
     with pytest.raises(InputError, match="row 20002") as expected:
-        shieldrec.read_ratings(folder)
+        shieldrec.files.as_ratings(folder)
     with pytest.raises(InputError, match=re.escape(str(expected.value))):
         shieldrec.scan(folder, scheduler=address)
 

@@ -102,16 +102,16 @@ def test_the_advice_on_a_click_label_keeps_the_clicks():
     assert (len(clicks), clicks.scale) == (frame["label"].sum(), None)
 
 
-@pytest.mark.parametrize("words", [["hoch", "runter"], ["view", "remove_from_cart"], ["impression", "click"]])
+@pytest.mark.parametrize("words", [["hoch", "runter"], ["like", "dislike"]])
 def test_words_that_may_not_show_interest_are_asked_about(words):
     with pytest.raises(InputError, match="change what a row means"):
-        as_ratings(log(event=words))
+        as_ratings(log(feedback=words))
 
 
 def test_one_odd_event_in_a_long_log_is_found():
     frame = log(50_000, event=["view"])
-    frame.loc[1, "event"] = "dislike"
-    with pytest.raises(InputError, match="'dislike'"):
+    frame.loc[1, "event"] = "grumble"
+    with pytest.raises(InputError, match="'grumble'"):
         as_ratings(frame)
 
 
@@ -121,8 +121,9 @@ def test_kinds_of_interest_context_and_labels_leave_interactions(write):
         event=events, device=["ios", "web"], split=["train", "test"], filtered=[0, 1], position=range(9)
     )
     frame = frame.assign(age=frame["user"] + 20, shelf=(frame["item"] % 2).map({0: "top", 1: "low"}))
-    assert as_ratings(frame).to_frame().equals(frame[["user", "item"]])
-    assert read_ratings(write(frame.iloc[:, :3].to_csv(index=False, header=False))).values is None
+    assert as_ratings(frame.drop(columns="event")).to_frame().equals(frame[["user", "item"]])
+    headless = read_ratings(write(frame.iloc[:, :3].to_csv(index=False, header=False)))
+    assert headless.values.tolist() == as_ratings(frame).values.tolist() and headless.scale is None
 
 
 DAYS = ["2020-03-25", "2021-01-02"]

@@ -65,7 +65,7 @@ def test_the_default_detector_undoes_an_attack_and_heeds_the_lists():
         (lambda: shield(shield(surprise.SVD())), "shielded already"),
         (lambda: shield(surprise.SVD(), detector=0.5), "Detector"),
         (lambda: shield(surprise.SVD(), block="196"), "list of user ids"),
-        (lambda: shield(surprise.SVD(), Listed(), allow=[1]), "give them to it"),
+        (lambda: shield(surprise.SVD(), Listed(), allow=[1]), "give it to that one"),
     ],
 )
 def test_mistakes_get_advice(call, advice):

@@ -20,10 +20,8 @@ from shieldrec.ratings import Ratings
 from shieldrec.tables.column_contents import SAMPLE_ROWS
 from shieldrec.tables.pairs import Pairs
 from shieldrec.tables.rating_columns import rating_columns
-from shieldrec.tables.rating_table import id_pairs
-from shieldrec.tables.rating_values import rated_rows, rating_values
+from shieldrec.tables.rating_table import id_pairs, row_arrays
 from shieldrec.tables.table import Table
-from shieldrec.tables.times import times
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,20 +82,10 @@ class Reader:
         table, found = self._table(_stack([part, self.sample]), np.append(own, self.sampled)), self.columns
         pairs, keep = id_pairs(table, found, self.options)
         rows = np.flatnonzero(keep[: len(own)])
-        values = seconds = None
-        if "rating" in found:
-            values = rating_values(table, found["rating"])
-            if (unrated := self.options.get("unrated")) is None:
-                rated_rows(table, found["rating"], values, None, keep)
-            values = np.where(np.isin(values, [] if unrated is None else unrated), np.nan, values)[rows]
-        if "timestamp" in found:
-            seconds = times(table, found["timestamp"], self.options.get("time_format"))[rows]
+        whole = replace(pairs, **row_arrays(table, found, self.options, keep))
+        kept = Numbered(**vars(whole.take(rows)), rows=own[rows])
         pairs = replace(pairs, users=pairs.users[: len(own)], items=pairs.items[: len(own)])
-        ids = pairs.user_ids, pairs.item_ids
-        source = self._table(part, own), pairs
-        return Numbered(
-            pairs.users[rows], pairs.items[rows], values, seconds, *ids, None, rows=own[rows], source=source
-        )
+        return replace(kept, source=(self._table(part, own), pairs))
 
     def _table(self, rows: Rows, numbers: np.ndarray) -> Table:
         def place(row: int) -> str:
@@ -117,8 +105,9 @@ def glimpse(part: Rows, parts: int) -> tuple[int, np.ndarray, Rows]:
 
 
 def rated(ratings: Numbered) -> Numbered:
-    """Without the rows that have no rating, and the ids that only those or the sample have."""
-    return ratings.take(np.ones(len(ratings), bool) if ratings.values is None else ~np.isnan(ratings.values))
+    """Without the rows that have no rating."""
+    unrated = ratings.values is not None and np.isnan(ratings.values)
+    return ratings.take(~np.asarray(unrated)) if np.any(unrated) else ratings
 
 
 def _stack(parts: list[Rows]) -> Rows:
