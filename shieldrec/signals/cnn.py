@@ -91,12 +91,15 @@ def _moved(arrays: list[np.ndarray], xp: Any, device: str) -> list[Array]:
 def _patches(images: np.ndarray, usual: np.ndarray) -> list[np.ndarray]:
     """What the first kernel sees at each column: both planes of the column before, and of that one. And for
     each pair of columns, whether it holds a rating."""
-    pixels = images[:, :, : images.shape[2] // 2 * 2].transpose(0, 2, 1).astype(np.float32, order="C")
-    filled = pixels[:, :, :1] > 0
-    plain = (pixels - usual[0]) / usual[1] * filled
-    planes = np.concatenate([plain, np.minimum(plain * plain, 9) / 2], axis=2)
-    before = np.concatenate([np.zeros_like(planes[:, :1]), planes[:, :-1]], axis=1)
-    return [np.concatenate([before, planes], axis=2), filled[:, ::2, 0]]
+    count, rows, width = *images.shape[:2], images.shape[2] // 2 * 2
+    pixels = images[:, :, :width].transpose(0, 2, 1).reshape(count, -1)
+    filled, (mean, deviation) = images[:, 0, :width] > 0, np.tile(usual, width).astype(np.float32)
+    plain = (pixels - mean) / deviation * np.repeat(filled, rows, axis=1)
+    patches = np.zeros((count, width, 4, rows), np.float32)
+    patches[:, :, 2] = plain.reshape(count, width, rows)
+    patches[:, :, 3] = (np.minimum(plain * plain, 9) / 2).reshape(count, width, rows)
+    patches[:, 1:, :2] = patches[:, :-1, 2:]
+    return [patches.reshape(count, width, -1), filled[:, ::2]]
 
 
 def _rows(array: Array) -> Array:

@@ -34,11 +34,13 @@ class Timelines:
         cls, owners: np.ndarray, items: np.ndarray, levels: np.ndarray, times: np.ndarray | None, count: int
     ) -> Timelines:
         """The timelines of `count` users, from rows in any order."""
-        times = np.full(len(owners), np.nan) if times is None else np.floor(times)
         items = items.astype(np.int32, copy=False)
         starts, order = group_rows(owners, count)
-        sort_by_time(starts, order, times, items)
-        return cls(starts, items[order], levels.astype(np.float32, copy=False)[order], times[order])
+        seconds = np.full(len(owners), np.nan)
+        sort_by_time(starts, order, seconds if times is None else times, items)
+        if times is not None:
+            np.floor(times[order], out=seconds)
+        return cls(starts, items[order], levels.astype(np.float32, copy=False)[order], seconds)
 
     @classmethod
     def of(cls, ratings: Ratings) -> Timelines:
@@ -110,7 +112,7 @@ def sort_by_time(starts: np.ndarray, order: np.ndarray, times: np.ndarray, ties:
     cuts = np.searchsorted(starts, np.arange(0, len(order), SORTED_AT_ONCE))
     for first, end in pairwise([*cuts, len(starts) - 1]):
         rows, sizes = order[starts[first] : starts[end]], np.diff(starts[first : end + 1])
-        seconds = times.take(rows)
+        seconds = np.floor(times.take(rows))
         seconds[np.isnan(seconds)] = 0
         by_time = np.argsort((seconds.astype(np.int64) << TIE_BITS) + ties.take(rows))
         groups = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)

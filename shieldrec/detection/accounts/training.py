@@ -12,6 +12,7 @@ from shieldrec.detection.simulation.profiles import simulate_profiles
 from shieldrec.signals.cooccurrence import Cooccurrence
 from shieldrec.signals.item_statistics import ItemStatistics
 from shieldrec.signals.tastes import embed_users
+from shieldrec.signals.timelines import Timelines
 
 # The bounds that keep the cost of training the same for any size of log.
 SAMPLE_RATINGS, SAMPLE_USERS, LONGEST_SAMPLED = 1_200_000, 30_000, 20_000
@@ -47,20 +48,22 @@ def train_scorer(
 ) -> AccountScorer:
     """The reference users are unlabelled, not genuine: an attack in the log is among them."""
     rng = np.random.default_rng(seed)
-    fakes = simulate_profiles(reference.sample, reference.cooccurrence, log.scale is None, without, rng)
     real = np.arange(min(REAL_EXAMPLES, len(reference.keys)))
-    keys = np.append(reference.keys[real], rng.integers(2**63, size=len(fakes)).astype(np.uint64))
+
+    def describe(profiles: Timelines, keys: np.ndarray, counted: bool) -> tuple[np.ndarray, np.ndarray]:
+        return reference.features(profiles, keys, statistics, np.full(len(keys), counted))[0], keys
+
+    def simulate() -> tuple[np.ndarray, np.ndarray]:
+        fakes = simulate_profiles(reference.sample, reference.cooccurrence, log.scale is None, without, rng)
+        return describe(fakes, rng.integers(2**63, size=len(fakes)).astype(np.uint64), False)
+
+    sides = log.workers.run(
+        lambda: describe(reference.sample.take(real), reference.keys[real], True), simulate
+    )
+    features, keys = map(np.concatenate, zip(*sides, strict=True))
     fake = np.arange(len(keys)) >= len(real)
-    sides = [(reference.sample.take(real), ~fake), (fakes, fake)]
-    features = log.workers.map(
-        lambda side: reference.features(side[0], keys[side[1]], statistics, ~fake[side[1]])[0],
-        sides,
-        "Simulating profiles",
-    )
     used = used_features(without)
-    classifier = Classifier.train(
-        np.vstack(features) * used, fake, keys, log.workers, seed, rounds=50, penalty=20
-    )
+    classifier = Classifier.train(features * used, fake, keys, log.workers, seed, rounds=50, penalty=20)
     return AccountScorer(reference, statistics, classifier, used)
 
 
