@@ -17,6 +17,8 @@ from shieldrec.detection.audiences.features import Baseline
 from shieldrec.detection.audiences.scoring import score_groups
 from shieldrec.detection.audiences.training import train_network
 from shieldrec.detection.campaigns.search import Finding, find_campaigns
+from shieldrec.detection.cohorts.outcome import with_cohort_reasons, with_cohorts
+from shieldrec.detection.cohorts.search import find_cohorts
 from shieldrec.detection.decision import decide
 from shieldrec.detection.log import Log
 from shieldrec.detection.model import Model
@@ -84,9 +86,10 @@ def detect(
         if final or len(rounds) == (1 if "hold-out" in without else ROUNDS):
             break
 
-    # 5. Flag accounts, drop ratings, and queue what is left.
+    # 5. Add the cohorts that sign-up times and shared keys give away. Flag, drop, and queue what is left.
     held, seen, findings, unexplained = _mildest(rounds, final or rounds[-1])
-    decision = decide(findings, len(log.keys), settings.false_alarms)
+    cohorts = find_cohorts(log, seen, side.identities, settings)
+    decision = decide(with_cohorts(findings, cohorts), len(log.keys), settings.false_alarms)
     network = seen.group_scorer.baseline.network
     model = Model(
         seen.account_scorer,
@@ -97,7 +100,8 @@ def detect(
         log.keys[side.labels == 0],
         log.scale,
     )
-    return as_verdict(log, seen, unexplained, decision, side, settings), model
+    verdict = as_verdict(log, seen, unexplained, decision, side, settings)
+    return with_cohort_reasons(verdict, cohorts, log.item_ids), model
 
 
 def _mildest(rounds: list[Round], final: Round) -> Round:

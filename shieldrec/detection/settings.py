@@ -35,6 +35,16 @@ CAUTION, TOLERANCE, SINGLED_OUT, HARMLESS, ESTABLISHED = (0.9, 0.995), 0.35, 5, 
 FAKE_DEVIATE, SUPPORT, CERTAIN = 2.15, 1 / 6, 0.85
 MOST_PRIOR_ODDS = 15  # that an account's group may lend it: the rest must come from its own profile
 
+# A cohort is at least `FEWEST_COHORT` accounts that signed up within `SIGN_UP_DAYS` or share keys. A key
+# counts if `TURNOUT` of its holders rate the item alike. An account is young for `YOUNG_DAYS`.
+FEWEST_COHORT, SIGN_UP_DAYS, TURNOUT, YOUNG_DAYS = 8, 7, 1 / 3, 7
+USUAL_SIGN_UP_RATIO = 6.0  # the log likelihood ratio that chance gives a twentieth of the groups
+HOUSEHOLD_AGREEMENT = 0.3  # the least probability that a household's next member joins in a rating
+BYSTANDERS = 0.25  # the share of a cohort's ratings that may be honest, if they are to be dropped
+# A cohort that favours more items than this has a list or a taste: the first number if it shares personal
+# keys, and the second otherwise. That is no excuse for ratings `CONTRARY` levels from an item's merit.
+MOST_TARGETS, CONTRARY = (25, 5), 0.3
+
 
 class Evidence(NamedTuple):
     """A feature of a group counts by its z-score among peers, whose deviation is taken to be at least
@@ -100,6 +110,8 @@ STAGES = {
     "hold-out": (),
     "time": (),
     "campaigns": (),
+    "sign-ups": (),
+    "shared-keys": (),
 }
 OMISSIBLE = (*STAGES, *EVIDENCE, *FAMILIES)
 

@@ -47,6 +47,8 @@ def accounts_of():
             deviates=zeros,
             outside=zeros,
             present=np.ones(count, bool),
+            created=np.full(count, np.nan),
+            keys=np.zeros((count, 0), int),
         )
 
     return make

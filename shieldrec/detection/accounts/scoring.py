@@ -50,6 +50,8 @@ class AccountScorer:
             deviates=np.zeros(len(keys), np.float32),
             outside=np.zeros(len(keys), np.float32),
             present=np.ones(len(keys), bool),
+            created=np.full(len(keys), np.nan),
+            keys=np.zeros((len(keys), 0), np.int32),
         )
 
     def explain(self, timelines: Timelines, keys: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -65,6 +67,7 @@ def score_accounts(log: Log, scorer: AccountScorer, counted: np.ndarray, side: S
     accounts = replace(
         Accounts.gather(log.map_users(scorer), len(counted)), outside=side.outside, present=~side.trusted
     )
+    accounts = replace(accounts, created=side.identities.created, keys=side.identities.keys)
     return replace(accounts, deviates=deviates(accounts.logits + side.outside, accounts, counted))
 
 

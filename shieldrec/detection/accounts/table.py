@@ -30,7 +30,7 @@ class Accounts:
     DeepWalk space, and `nodes` its row in the user graph, or -1. `rarest` holds its ten least rated items,
     and -1 where it has fewer. `generosity` is its mean level above the items' means, and `joined` the time of
     its first rating. `outside` is the caller's score, as a deviate. Audiences count only the accounts that
-    are `present`.
+    are `present`. `created` and `keys` are those of its `Identities`.
     """
 
     logits: np.ndarray
@@ -45,6 +45,8 @@ class Accounts:
     deviates: np.ndarray
     outside: np.ndarray
     present: np.ndarray
+    created: np.ndarray
+    keys: np.ndarray
 
     @classmethod
     def gather(cls, parts: Iterable[Accounts], count: int) -> Accounts:
