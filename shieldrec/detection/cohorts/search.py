@@ -10,7 +10,7 @@ import pandas as pd
 
 from shieldrec.detection.accounts.identities import Identities
 from shieldrec.detection.assessment import Assessment
-from shieldrec.detection.audiences.groups import facing
+from shieldrec.detection.audiences.groups import facing, within
 from shieldrec.detection.audiences.marks import is_young
 from shieldrec.detection.campaigns.targets import shared_items, targets_among, votes
 from shieldrec.detection.cohorts.candidates import EXTREME, Measure, candidates
@@ -18,11 +18,12 @@ from shieldrec.detection.cohorts.sign_ups import SignUps, log_ratio
 from shieldrec.detection.log import Log
 from shieldrec.detection.settings import BYSTANDERS, CONTRARY, FEWEST_COHORT, MOST_TARGETS, Settings
 from shieldrec.findings import count, period
-from shieldrec.signals.item_statistics import COUNT, HIGH
+from shieldrec.signals.item_statistics import COUNT, DAY, HIGH
 from shieldrec.signals.timelines import Timelines
 
 MOST_EXAMINED = 500
 MOST_ACCOUNTS = 3000  # of a cohort, whose other ratings are looked at
+CURRENT = 3 * DAY  # before and after a cohort's ratings
 PASSES = 5  # over one item, for a campaign that came in batches
 
 
@@ -87,7 +88,8 @@ def _examine(
     """None if the item is only the camouflage of the `linked` accounts, or their common taste.
 
     They are no campaign if many of their ratings are likely to be honest, if they disagree about the item, or
-    if it is one of many that they favour. Nor are established accounts on one address, which may be an office.
+    if it is one of many that they favour. Nor are established accounts on one address, which may be an
+    office, or newcomers drawn by an item that older accounts are rating too.
     """
     item, push, audience = int(suspect.item), bool(suspect.push), log.audiences(np.array([suspect.item]))
     levels, present = facing(audience.levels, push), seen.accounts.present[audience.users]
@@ -108,6 +110,8 @@ def _examine(
     young = is_young(own["time"].to_numpy(), seen.accounts.created[own["user"]]).mean() > 1 - BYSTANDERS
     young &= "account-age" not in settings.without
     office, personal = suspect.address and not young, bool(suspect.column) and not suspect.address
+    current = within(audience.times, own["time"].min() - CURRENT, own["time"].max() + CURRENT)
+    drawn = young and not suspect.column and np.sum(current & agree & ~inside) >= len(own) / 2
     share = max(linked.mean(), log.lengths[linked].sum() / log.lengths.sum())
     favourites, optional = _favourites(log, seen, linked, share, members, item)
     listed = favourites > MOST_TARGETS[not personal] or (optional > 0 and not personal)
@@ -118,7 +122,7 @@ def _examine(
         return None
     noun = ("low rating", "high rating")[push] if log.scale else "interaction"
     reason = f"{count(len(own), noun)} came from {'new ' * bool(young)}accounts that {link}."
-    campaign = suspect.logit > settings.threshold and not honest and not office
+    campaign = suspect.logit > settings.threshold and not (honest or office or drawn)
     return Cohort(item, push, own, suspect.logit, bool(campaign), reason)
 
 
