@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from shieldrec.cli.command import add_command
+from shieldrec.cli.libraries import load_lightgbm_alone
 from shieldrec.cli.reading import FORM, MEANING, ROLES, add_reading_options, load_ratings, side_file
 from shieldrec.cli.side_files import ACCOUNTS_HELP, load_accounts, read_titles
 from shieldrec.errors import InputError
@@ -55,6 +56,7 @@ def run(args: argparse.Namespace) -> None:
     from shieldrec.report.outcome import Outcome
     from shieldrec.report.story_pages import write_account_story, write_item_story
 
+    load_lightgbm_alone()
     form: dict[str, Any] = {"encoding": args.encoding} if args.encoding else {}
     with side_file("item,title,genres"):
         titles, genres = read_titles(args.items, **form) if args.items else (None, None)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shieldrec.cli.command import add_command
+from shieldrec.cli.libraries import load_lightgbm_alone
 from shieldrec.cli.reading import add_label_options, add_reading_options, load_labels, side_file
 from shieldrec.cli.side_files import ACCOUNTS_HELP, load_accounts, read_ids, read_titles
 from shieldrec.errors import InputError
@@ -64,7 +65,7 @@ def add_parser(commands: Any) -> None:
     add("--false-alarms", type=float, metavar="SHARE", help="the share of genuine users you can bear to lose")
     add("--seed", type=int, metavar="N", help="default: 0")
     add("--threads", type=int, metavar="N", help="default: every core")
-    add("--device", help="for the neural network, such as cpu or cuda; default: a GPU if there is one")
+    add("--device", help="for the neural network, such as cpu or cuda; default: cpu")
     add("--scheduler", metavar="ADDRESS", help="a Dask scheduler to spread the scan over")
     add_reading_options(parser)
 
@@ -73,6 +74,7 @@ def run(args: argparse.Namespace) -> int:
     from shieldrec import findings
     from shieldrec.files import atomic_file, output_folder, read_scores
 
+    load_lightgbm_alone()
     sources = (args.file, args.items, args.allow, args.block, args.labels, args.evidence, args.detector)
     inputs = [Path(source) for source in (*sources, args.accounts) if source]
     _check_destination(args.save_detector, inputs)

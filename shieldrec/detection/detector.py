@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from os import PathLike
@@ -15,10 +15,11 @@ from shieldrec.detection import storage
 from shieldrec.detection.accounts.reference import find
 from shieldrec.detection.accounts.table import Accounts
 from shieldrec.detection.drift import signs_of_drift
-from shieldrec.detection.intake import open_log
+from shieldrec.detection.intake import Opened, open_log
 from shieldrec.detection.log import Log
 from shieldrec.detection.model import Model
 from shieldrec.detection.pipeline import detect
+from shieldrec.detection.reviews import with_reviews
 from shieldrec.detection.settings import (
     FALSE_ALARMS,
     Settings,
@@ -41,7 +42,7 @@ class Detector:
 
     `false_alarms` is the share of the users that a scan may flag wrongly. Users in `allow`
     keep every rating, and those in `block` are always flagged. `threads` defaults to every core, and
-    `device` to a GPU if torch has one. `scheduler` is a Dask scheduler's address. `without` names stages,
+    `device` to the CPU. `scheduler` is a Dask scheduler's address. `without` names stages,
     kinds of evidence or families of simulated attacks, to leave out for an ablation.
 
     Wherever ratings are asked for, give `Ratings`, a frame, a sparse matrix, a file, a Dask frame or a folder
@@ -96,11 +97,12 @@ class Detector:
         accounts: Any = None,
     ) -> Verdict:
         """Train on `ratings` and judge them."""
-        with self._open(ratings) as log_for:
-            log = log_for(None, "time" in self.without)
+        with self._open(ratings) as opened:
+            log = opened(None, "time" in self.without)
             side = self._side(log, labels, evidence, accounts)
             verdict, self.model = detect(log, genre_bits(log.item_ids, genres), side, self._settings())
-        return verdict
+            reviews = opened.reviews("time" in self.without)
+            return with_reviews(verdict, log, reviews, side, accounts, self._settings())
 
     def scan(
         self, ratings: Any, labels: Labels = None, evidence: Evidence = None, accounts: Any = None
@@ -112,15 +114,17 @@ class Detector:
         genuine stay cleared.
         """
         model = self._fitted()
-        with self._open(ratings) as log_for:
-            log = log_for(model, not model.timed)
+        with self._open(ratings) as opened:
+            log = opened(model, not model.timed)
             if drift := signs_of_drift(model, log):
-                log = log_for(None, "time" in self.without)
+                log = opened(None, "time" in self.without)
             genres = np.append(model.scorer.statistics.genres, np.uint64(0))
             genres = genres[pd.Index(model.item_keys).get_indexer(log.item_keys)]
             side = self._side(log, labels, evidence, accounts)
             side = replace(side, allowed=side.allowed | (np.isin(log.keys, model.cleared) & ~side.condemned))
             verdict, _ = detect(log, genres, side, self._settings(), None if drift else model)
+            reviews = opened.reviews("time" in self.without)
+            verdict = with_reviews(verdict, log, reviews, side, accounts, self._settings())
         return replace(verdict, drifted=bool(drift), notes=(*drift, *verdict.notes))
 
     def score(self, profiles: Any) -> pd.DataFrame:
@@ -129,8 +133,8 @@ class Detector:
         Scores lie under a half, as those of unflagged users do: only `scan` sees campaigns, and flags.
         """
         model = self._fitted()
-        with self._open(profiles) as log_for:
-            log, fitted = log_for(model, not model.timed), model.scorer.statistics
+        with self._open(profiles) as opened:
+            log, fitted = opened(model, not model.timed), model.scorer.statistics
             statistics = ItemStatistics(
                 *(padded(table, len(log.item_keys)) for table in (fitted.sums, fitted.genres))
             )
@@ -167,7 +171,7 @@ class Detector:
         check_lists(self.allow, self.block)
         return Settings(self.seed, self.false_alarms, frozenset(self.without))
 
-    def _open(self, ratings: Any) -> AbstractContextManager[Callable[[Model | None, bool], Log]]:
+    def _open(self, ratings: Any) -> AbstractContextManager[Opened]:
         return open_log(ratings, Workers.of(self.threads, self.device, self.progress), self.scheduler)
 
     def _side(self, log: Log, labels: Labels, evidence: Evidence, accounts: Any) -> SideInformation:

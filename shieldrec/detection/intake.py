@@ -1,8 +1,8 @@
 """Open what the caller gave as a log, in this process or on a cluster."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,31 +12,45 @@ from shieldrec.detection.model import Model
 from shieldrec.detection.workers import Workers
 from shieldrec.errors import InputError
 from shieldrec.files import as_ratings
+from shieldrec.ratings import Ratings
 from shieldrec.scale import Scale
 
 
+@dataclass(frozen=True, eq=False)
+class Opened:
+    """`Ratings`, or their counterpart on a cluster."""
+
+    ratings: Any
+    workers: Workers
+
+    def __call__(self, model: Model | None, untimed: bool) -> Log:
+        """The log, coded as a fitted `model`'s log was, and without times if it is told so."""
+        ratings, workers = self.ratings, self.workers
+        if isinstance(ratings, Ratings):
+            coding = _coding(model, ratings.values, ratings.times is not None, ratings.scale)
+            return MemoryLog.of(replace(ratings, times=None) if untimed else ratings, workers, *coding)
+        from shieldrec.detection.cluster.log import ClusterLog
+
+        coding = _coding(model, ratings.values, ratings.timed, ratings.scale)
+        return ClusterLog.of(ratings, workers, *coding, untimed)
+
+    def reviews(self, untimed: bool) -> Log | None:
+        """The reviews among a log's events, as a log of ratings."""
+        reviews = self.ratings.reviews()
+        return None if reviews is None else Opened(reviews, self.workers)(None, untimed)
+
+
 @contextmanager
-def open_log(
-    data: Any, workers: Workers, scheduler: str | None
-) -> Iterator[Callable[[Model | None, bool], Log]]:
-    """Reads `data` once, and gives a function that makes a log of it: coded as a fitted model's log was, if
-    it is given one, and without times if it is told so."""
+def open_log(data: Any, workers: Workers, scheduler: str | None) -> Iterator[Opened]:
+    """Reads `data` once, however many logs are made of it."""
     with workers.sole_use():
         if scheduler is None and not hasattr(data, "npartitions"):
-            ratings = as_ratings(data)
-            yield lambda model, untimed: MemoryLog.of(
-                replace(ratings, times=None) if untimed else ratings,
-                workers,
-                *_coding(model, ratings.values, ratings.times is not None, ratings.scale),
-            )
+            yield Opened(as_ratings(data), workers)
             return
-        from shieldrec.detection.cluster.log import ClusterLog
         from shieldrec.detection.cluster.spread import spread
 
         with spread(data, scheduler, workers.progress) as shared:
-            yield lambda model, untimed: ClusterLog.of(
-                shared, workers, *_coding(model, shared.values, shared.timed, shared.scale), untimed
-            )
+            yield Opened(shared, workers)
 
 
 def _coding(

@@ -15,8 +15,8 @@ from shieldrec.verdict import Verdict
 
 
 def with_cohorts(findings: list[Finding], cohorts: list[Cohort]) -> list[Finding]:
-    """A cohort that is a campaign loses its ratings of the item. Nobody is flagged for a key or a date, which honest
-    people can share.
+    """A cohort that is a campaign loses its ratings of the item. Nobody is flagged for a key or a date,
+    which honest people can share.
 
     Where the ratings alone had to guess whose they were, the cohort's take the place of as many guesses.
     """
