@@ -29,6 +29,8 @@ class Ratings(Pairs):
 
     In a log of events, `values` are the sums of each pair's weights, and `events` (uint8) holds the bits of
     `shieldrec.events`. `stars` are its reviews' ratings on `star_scale`, NaN for a pair without one.
+    `order` (float64) is there only if the caller said that a log without times is in sequence. It rises with
+    each of a user's interactions, and means nothing between users.
     """
 
     @classmethod

@@ -15,9 +15,9 @@ from shieldrec.errors import InputError
 if TYPE_CHECKING:
     from shieldrec.ratings import Ratings
 
-ROLES = ("user", "item", "rating", "timestamp", "event", "quantity")
+ROLES = ("user", "item", "rating", "timestamp", "event", "quantity", "order")
 FORM = ("encoding", "separator", "header", "quoted", "decimal", "sheet")
-MEANING = ("scale", "implicit", "unrated", "time_format", "skip_missing_ids", "infer", "weight")
+MEANING = ("scale", "implicit", "unrated", "time_format", "skip_missing_ids", "infer", "weight", "ordered")
 # How a reader's message names an option, or several: `unrated=0 (--unrated 0)`.
 _KEYWORD = r"\w+=(?:\[[^]]*\]|[-+.\w]*\w)?"
 _OPTION = re.compile(rf"{_KEYWORD}(?:(?:,| and) {_KEYWORD})* \((--[^)]*)\)")
@@ -29,6 +29,7 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     for role in ROLES:
         none = ", or none" if role in ROLES[2:] else ""
         add(f"--{role}-column", type=_column, metavar="NAME", help=f"its name, or its position from 1{none}")
+    add("--ordered", action="store_true", default=None, help="no times, but each user's rows are in sequence")
     add("--scale", nargs=2, type=float, metavar=("LOW", "HIGH"), help="default: the range of the ratings")
     add("--implicit", action="store_true", default=None, help="the values are counts, such as plays")
     add("--explicit", dest="implicit", action="store_false", default=None, help="the values are ratings")
@@ -78,6 +79,8 @@ def form_options(args: argparse.Namespace) -> dict[str, Any]:
 
 def meaning_options(args: argparse.Namespace) -> dict[str, Any]:
     options = _given(args, MEANING) | {role: getattr(args, f"{role}_column", None) for role in ROLES}
+    if options.pop("ordered", False):
+        options["order"] = options["order"] or True
     if weights := options.pop("weight", None):
         options["weights"] = dict(map(_weight, weights))
     return options

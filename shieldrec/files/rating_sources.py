@@ -28,6 +28,7 @@ def read_ratings(path: Source, **options: Unpack[Reading]) -> Ratings:
 
     user, item, rating, timestamp, event, quantity: a column's name or position from 1; False for none.
     weights: a weight or a usual type for some events, such as {"purchase": 10, "page_ping": "ignore"}.
+    order: for a log without times, True if each user's rows are in sequence, or the column of their places.
     scale: (low, high) or (low, high, step). By default, the range of the ratings, unless a few stray.
     implicit: True if the values are counts, False if they are ratings.
     unrated: a value, or several, for "not rated". Those rows are set aside, and so are those with no rating.

@@ -34,4 +34,4 @@ def parse_user_lists(data: bytes, source: str) -> Table | None:
     line = pc.list_parent_indices(items).to_numpy()
     columns = [pc.list_element(lists, 0).take(line), pc.list_flatten(items)]
     note = "Took each line as a user and then their items, in order."
-    return Table(source, ["user", "item"], columns, lambda row: f"line {line[row] + 1}", [note])
+    return Table(source, ["user", "item"], columns, lambda row: f"line {line[row] + 1}", [note], lines=data)

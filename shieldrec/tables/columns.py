@@ -7,7 +7,7 @@ from shieldrec.tables.table import Table, shorten
 
 # A column's name, its position from 1, False for "there is none", or None to have it found.
 Column = str | int | None
-COMMAND_ROLES = ("user", "item", "rating", "timestamp", "event", "quantity")
+COMMAND_ROLES = ("user", "item", "rating", "timestamp", "event", "quantity", "order")
 
 
 def named_columns(table: Table, vocabulary: Vocabulary, chosen: Mapping[str, Column]) -> dict[str, int]:

@@ -114,13 +114,14 @@ def added_up(rows: Log) -> Log:
     stars[pairs[starred]] = rows.stars[starred]
     events[pairs[starred]] |= REVIEWED
     if rows.times is not None:
-        times = np.full(count, np.nan)
-        np.fmin.at(times, pairs, np.where(rows.values > 0, rows.times, np.nan))
+        times = _least(pairs, np.where(rows.values > 0, rows.times, np.nan))
         times[pairs[starred]] = rows.times[starred]
 
     values = sums[::2] + sums[1::2]
     keep = (values > 0) | ~np.isnan(stars)
     merged = rows.take(first_places(pairs)[keep])
+    if rows.order is not None:
+        merged = replace(merged, order=_least(pairs, rows.order)[keep])
     return replace(
         merged,
         values=values[keep],
@@ -128,6 +129,12 @@ def added_up(rows: Log) -> Log:
         events=events[keep],
         stars=stars[keep] if len(starred) else None,
     )
+
+
+def _least(pairs: np.ndarray, values: np.ndarray) -> np.ndarray:
+    least = np.full(pairs.max(initial=-1) + 1, np.nan)
+    np.fmin.at(least, pairs, values)
+    return least
 
 
 def first_places(codes: np.ndarray) -> np.ndarray:

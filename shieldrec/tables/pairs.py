@@ -27,6 +27,7 @@ class Pairs:
     notes: tuple[str, ...] = field(default=())
     events: np.ndarray | None = field(default=None, kw_only=True)
     stars: np.ndarray | None = field(default=None, kw_only=True)
+    order: np.ndarray | None = field(default=None, kw_only=True)
     star_scale: Scale | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
@@ -43,7 +44,7 @@ class Pairs:
     @property
     def arrays(self) -> dict[str, Any]:
         """Those of the optional arrays with an entry for each row that this log has, by name."""
-        names = ("values", "times", "events", "stars")
+        names = ("values", "times", "events", "stars", "order")
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
     def take(self, rows: np.ndarray) -> Self:

@@ -41,6 +41,10 @@ RIVALS = {"user": USER[2], "item": " ".join(ITEM[1:4]).removesuffix(" rated item
 def rating_columns(table: Table, options: Mapping[str, Any]) -> dict[str, int]:
     """The position of each role's column, given the options of `read_ratings`."""
     chosen: dict[str, Column] = {role: options.get(role) for role in (*RATINGS, "event", "quantity")}
+    if (order := options.get("order")) not in (None, False):
+        chosen |= {"timestamp": chosen["timestamp"] or False, "order": None if order is True else order}
+        if chosen["timestamp"]:
+            raise table.error("order is for a log without times. Give a timestamp or an order, not both.")
     found, sample = named_columns(table, RATINGS, chosen), Sample(table)
     if table.names and "timestamp" in found and chosen["timestamp"] is None:
         name = table.names[found["timestamp"]]

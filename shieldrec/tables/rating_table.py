@@ -9,6 +9,7 @@ from shieldrec.tables.columns import Column, describe_columns
 from shieldrec.tables.event_rows import added_up, are_events, event_rows, purchase_marks
 from shieldrec.tables.event_types import Weights
 from shieldrec.tables.ids import id_codes
+from shieldrec.tables.numbers import numbers
 from shieldrec.tables.pairs import Log, Pairs
 from shieldrec.tables.rating_columns import rating_columns
 from shieldrec.tables.rating_values import Marks, Range, find_scale, rating_values, refuse_missing
@@ -31,6 +32,7 @@ class Meaning(TypedDict, total=False):
     event: Column
     quantity: Column
     weights: Weights | None
+    order: Column
     scale: Range | None
     implicit: bool | None
     unrated: Marks | None
@@ -53,7 +55,9 @@ def id_pairs(table: Table, found: dict[str, int], meaning: Meaning) -> tuple[Pai
     return Pairs(users, items, None, None, user_ids, item_ids, None), (users >= 0) & (items >= 0)
 
 
-def row_arrays(table: Table, found: dict[str, int], meaning: Meaning, among: np.ndarray) -> dict[str, Any]:
+def row_arrays(
+    table: Table, found: dict[str, int], meaning: Meaning, among: np.ndarray, first_row: int = 0
+) -> dict[str, Any]:
     """The `Pairs.arrays` of all the table's rows. A value is NaN where it is marked as not rated."""
     arrays = {}
     if are_events(found):
@@ -67,6 +71,11 @@ def row_arrays(table: Table, found: dict[str, int], meaning: Meaning, among: np.
         arrays["events"] = purchase_marks(table, found["purchase"])
     if "timestamp" in found:
         arrays["times"] = times(table, found["timestamp"], meaning.get("time_format"))
+    if "order" in found:
+        arrays["order"] = numbers(table, found["order"])
+        table.refuse(np.isnan(arrays["order"]) & among, found["order"], "where its place is needed.")
+    elif meaning.get("order") is True:
+        arrays["order"] = np.arange(first_row, first_row + len(table), dtype=float)
     return arrays
 
 
@@ -139,7 +148,9 @@ def without_repeats(ratings: Log) -> Log:
         return ratings
     rows = np.flatnonzero(np.isin(ratings.users, repeated // ratings.n_items, kind="table"))
     ranks = [
-        np.nan_to_num(key[rows], nan=-np.inf) for key in (ratings.values, ratings.times) if key is not None
+        np.nan_to_num(key[rows], nan=-np.inf)
+        for key in (ratings.values, ratings.times, ratings.order)
+        if key is not None
     ]
     pairs = ratings.users[rows].astype(np.int64) * ratings.n_items + ratings.items[rows]
     order = np.lexsort((*ranks, pairs))
@@ -154,7 +165,7 @@ def _summary(ratings: Pairs, source: str) -> str:
     scale = f", on a scale {ratings.scale}" if ratings.scale else ""
     if ratings.stars is not None and ratings.star_scale:
         scale = f", {np.isfinite(ratings.stars).sum():,} with stars {ratings.star_scale}"
-    span = "no times"
+    span = "no times" if ratings.order is None else "each user's in order, without times"
     if ratings.times is not None and not np.isnan(ratings.times).all():
         ends = np.clip([np.fmin.reduce(ratings.times), np.fmax.reduce(ratings.times)], -1e15, 1e15)
         span = "times from {} to {}".format(*ends.astype("datetime64[s]").astype("datetime64[D]"))

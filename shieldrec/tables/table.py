@@ -29,6 +29,7 @@ class Table:
 
     `place` turns a row's position into words for a message, such as "line 12". `notes` collects what the
     reading did. With `commas_usual`, the file comes from a locale in which 1.234 may be a thousand and more.
+    `lines` is the text of a file in which each line is a user and their items.
     """
 
     source: str
@@ -39,6 +40,7 @@ class Table:
     decimal: str | None = None
     commas_usual: bool = False
     heading: list[str] | None = None
+    lines: bytes | None = None
 
     @classmethod
     def of_frame(cls, source: str, frame: pd.DataFrame, place: Callable[[int], str]) -> Self:

@@ -82,7 +82,7 @@ class Reader:
         table, found = self._table(_stack([part, self.sample]), np.append(own, self.sampled)), self.columns
         pairs, keep = id_pairs(table, found, self.options)
         rows = np.flatnonzero(keep[: len(own)])
-        whole = replace(pairs, **row_arrays(table, found, self.options, keep))
+        whole = replace(pairs, **row_arrays(table, found, self.options, keep, own[0]))
         kept = Numbered(**vars(whole.take(rows)), rows=own[rows])
         pairs = replace(pairs, users=pairs.users[: len(own)], items=pairs.items[: len(own)])
         return replace(kept, source=(self._table(part, own), pairs))
