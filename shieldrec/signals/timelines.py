@@ -22,16 +22,24 @@ class Timelines:
 
     `levels` are ratings from 0 (the scale's lowest) to 1, all 1 for implicit data. `times` are whole
     seconds, NaN where unknown. Rows of the same second, or without a time, are in order of item code.
+    `events` are those of `Ratings`.
     """
 
     starts: np.ndarray
     items: np.ndarray
     levels: np.ndarray
     times: np.ndarray
+    events: np.ndarray | None = None
 
     @classmethod
     def arrange(
-        cls, owners: np.ndarray, items: np.ndarray, levels: np.ndarray, times: np.ndarray | None, count: int
+        cls,
+        owners: np.ndarray,
+        items: np.ndarray,
+        levels: np.ndarray,
+        times: np.ndarray | None,
+        count: int,
+        events: np.ndarray | None = None,
     ) -> Timelines:
         """The timelines of `count` users, from rows in any order."""
         items = items.astype(np.int32, copy=False)
@@ -40,7 +48,8 @@ class Timelines:
         sort_by_time(starts, order, seconds if times is None else times, items)
         if times is not None:
             np.floor(times[order], out=seconds)
-        return cls(starts, items[order], levels.astype(np.float32, copy=False)[order], seconds)
+        events = None if events is None else events[order]
+        return cls(starts, items[order], levels.astype(np.float32, copy=False)[order], seconds, events)
 
     @classmethod
     def of(cls, ratings: Ratings) -> Timelines:
@@ -62,7 +71,8 @@ class Timelines:
 
     def take(self, users: np.ndarray) -> Timelines:
         starts, rows = gather_rows(self.starts, users)
-        return Timelines(starts, self.items[rows], self.levels[rows], self.times[rows])
+        events = None if self.events is None else self.events[rows]
+        return Timelines(starts, self.items[rows], self.levels[rows], self.times[rows], events)
 
 
 def id_keys(ids: pd.Index) -> np.ndarray:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,8 @@ import pandas as pd
 from shieldrec.detection.cluster.reading import Numbered, rated
 from shieldrec.detection.cluster.tally import first_places
 from shieldrec.detection.cluster.tasks import count_memory
-from shieldrec.files.rating_table import without_repeats
 from shieldrec.signals.timelines import group_rows, id_keys
+from shieldrec.tables.rating_table import without_repeats
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,9 +22,7 @@ class Parcel:
 
     users: np.ndarray
     items: np.ndarray
-    values: np.ndarray | None
-    times: np.ndarray | None
-    rows: np.ndarray
+    arrays: dict[str, np.ndarray]
     user_ids: pd.Series
     item_ids: pd.Series
 
@@ -48,25 +46,29 @@ def pack(ratings: Numbered, shards: int) -> list[Parcel]:
     ratings = rated(ratings)
     user_ids, item_ids = (_by_key(ids) for ids in (ratings.user_ids, ratings.item_ids))
     users, items = user_ids.index.to_numpy()[ratings.users], item_ids.index.to_numpy()[ratings.items]
-    columns = (users, items, ratings.values, ratings.times, ratings.rows)
+    arrays = ratings.arrays | {"rows": ratings.rows}
     splits = (_split(keys, shards) for keys in (users, user_ids.index.to_numpy(), item_ids.index.to_numpy()))
     return [
-        Parcel(*(None if c is None else c[rows] for c in columns), user_ids.iloc[who], item_ids.iloc[what])  # type: ignore[call-arg, arg-type]
+        Parcel(
+            users[rows],
+            items[rows],
+            {name: array[rows] for name, array in arrays.items()},
+            user_ids.iloc[who],
+            item_ids.iloc[what],
+        )
         for rows, who, what in zip(*splits, strict=True)
     ]
 
 
 def unpack(*parcels: Parcel) -> tuple[Numbered, Census]:
     """A shard without repeated pairs, in the source's order. Its ids are keys."""
-    users, items, values, times = (
-        None if getattr(parcels[0], name) is None else np.concatenate([getattr(p, name) for p in parcels])
-        for name in ("users", "items", "values", "times")
-    )
-    rows = np.concatenate([parcel.rows for parcel in parcels])
+    users, items = (np.concatenate([getattr(p, name) for p in parcels]) for name in ("users", "items"))
+    arrays: dict[str, Any] = {"values": None, "times": None, "scale": None}
+    arrays |= {name: np.concatenate([p.arrays[name] for p in parcels]) for name in parcels[0].arrays}
     (users, user_keys), (items, item_keys) = pd.factorize(users), pd.factorize(items)
     codes = (users.astype(np.int32), items.astype(np.int32))
-    given = Numbered(*codes, values, times, pd.Index(user_keys), pd.Index(item_keys), None, rows=rows)
-    shard = cast(Numbered, without_repeats(given))
+    given = Numbered(*codes, user_ids=pd.Index(user_keys), item_ids=pd.Index(item_keys), **arrays)
+    shard = without_repeats(given)
     people = pd.DataFrame(
         {"length": np.bincount(shard.users), "row": shard.rows[first_places(shard.users)]}, shard.user_ids
     )
