@@ -1,6 +1,6 @@
-"""A large scan on two Dask workers of 3 GB each; a smaller one beside one process, and with a worker killed.
+"""A large scan on two Dask workers of 4 GB each; a smaller one beside one process, and with a worker killed.
 
-    python benchmarks/cluster.py [--shape movies|shop] [--large 50000000] [--small 5000000]
+    python benchmarks/cluster.py [--shape movies|shop] [--large 100000000] [--small 5000000]
 
 A size of 0 skips that part. The rows that it measures replace theirs in benchmarks/results/cluster.csv.
 """
@@ -19,17 +19,17 @@ from distributed import Client, LocalCluster
 
 import shieldrec
 from shieldrec.evaluation.speed.costs import apart, peak_mb, timed
-from shieldrec.evaluation.speed.logs import f1, store_synthetic
+from shieldrec.evaluation.speed.logs import removal, store_synthetic
 
 RESULTS = Path(__file__).parent / "results" / "cluster.csv"
 FILE_ROWS = 1_000_000
+TABLES = ("users", "campaigns", "dropped", "items")
 
 
 def write_log(shape, size, seed, folder):
     """Rows are dealt out to the files in turn, so that every profile has to be gathered from many."""
     stored = store_synthetic(shape, size, True, seed, folder.with_suffix(".pickle"))
     ratings, files = stored.load(), size // FILE_ROWS + 1
-    stored.path.unlink()
     folder.mkdir()
     users, items = (ids.astype(int).to_numpy() for ids in (ratings.user_ids, ratings.item_ids))
     for number in range(files):
@@ -52,7 +52,7 @@ def two_workers():
         LocalCluster(
             n_workers=2,
             threads_per_worker=1,
-            memory_limit="3GB",
+            memory_limit="4GB",
             host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs=quiet,
@@ -79,7 +79,7 @@ def kill_a_worker(client):
 
 def scan_alone(folder, seed):
     cost, verdict = timed(lambda: shieldrec.scan(folder, seed=seed))
-    return verdict.users, {"seconds": cost.seconds, "client_peak_mb": cost.peak_mb}
+    return verdict, {"seconds": cost.seconds, "client_peak_mb": cost.peak_mb}
 
 
 def scan_on_cluster(folder, seed, kill):
@@ -89,7 +89,7 @@ def scan_on_cluster(folder, seed, kill):
         cost, verdict = timed(lambda: shieldrec.scan(folder, seed=seed, scheduler=client.scheduler.address))
         if killing:
             killing.result()
-        return verdict.users, {
+        return verdict, {
             "seconds": cost.seconds,
             "client_peak_mb": cost.peak_mb,
             "worker_peak_mb": max(client.run(peak_mb).values()),
@@ -105,14 +105,21 @@ def measure(shape, size, seed, runs):
         log, expected = apart(write_log, shape, size, seed, folder), None
         for run in runs:
             if run == "one process":
-                users, row = apart(scan_alone, folder, seed)
-                expected = users
+                verdict, row = apart(scan_alone, folder, seed)
+                expected = verdict
             else:
-                users, row = apart(scan_on_cluster, folder, seed, "killed" in run)
-                row |= {} if expected is None else {"same_table_of_users": users.equals(expected)}
-            flagged = users["user"][users["flagged"]].tolist()
-            sizes = {"shape": shape, "size": size, "run": run, "users": len(users), "flagged": len(flagged)}
-            yield sizes | {"f1": f1(flagged, log.fakes)} | row
+                verdict, row = apart(scan_on_cluster, folder, seed, "killed" in run)
+            if expected is not None and expected is not verdict:
+                row["same_verdict"] = all(
+                    getattr(verdict, name).equals(getattr(expected, name)) for name in TABLES
+                )
+            counts = {
+                "users": len(verdict.users),
+                "flagged": len(verdict.flagged),
+                "dropped": len(verdict.dropped),
+            }
+            removed = removal(verdict, log.load(), log.planted)._asdict()
+            yield {"shape": shape, "size": size, "run": run} | counts | removed | row
 
 
 def main():
@@ -120,7 +127,7 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--shape", default="movies", choices=("movies", "shop"))
-    parser.add_argument("--large", type=int, default=50_000_000)
+    parser.add_argument("--large", type=int, default=100_000_000)
     parser.add_argument("--small", type=int, default=5_000_000)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()

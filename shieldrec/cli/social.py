@@ -60,6 +60,8 @@ def add_parser(commands: Any) -> None:
         add("--out", type=Path, default=Path("out") / name, metavar="DIR", help="default: %(default)s")
         add("--seed", type=int, default=0, metavar="N", help="default: 0")
         _add_own_options(name, add)
+        if name == "profiles":
+            method.set_defaults(progress=True)
         add_form_options(method)
 
 
@@ -96,9 +98,8 @@ def run(args: argparse.Namespace) -> None:
     data = _read(args)
     print(*data.attrs.get("notes", ()), sep="\n", file=sys.stderr)
     labels = load_labels(args.labels, args) if args.labels else None
-    options = {
-        name: getattr(args, name) for name in ("directed", "strategy", "pooling", "drop") if name in args
-    }
+    own = ("directed", "strategy", "pooling", "drop", "progress")
+    options = {name: getattr(args, name) for name in own if name in args}
     with output_folder(args.out, inputs=[args.file, args.labels]) as staging:
         found = getattr(social, args.method)(data, labels, seed=args.seed, **options)
         tables = {"scores": found.scores, "features": found.features.reset_index(), **found.tables}

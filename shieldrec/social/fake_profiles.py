@@ -17,11 +17,13 @@ def profiles(
     pooling: str = "dynamic",
     drop: Sequence[str] = (),
     seed: int = 0,
+    progress: bool = False,
 ) -> Findings:
     """Score each row of a table of numeric, category and text columns, other than those in `drop`.
 
     Ids and, failing `labels`, the labels come from the columns that `read_profiles` found, or else from
     `id` (or `user` or `account`) and `label`. Neither is ever a feature. Without ids, the index serves.
+    `progress` shows bars for the folds and their training steps.
     """
     from shieldrec.social.profile_network import network  # only this method pays for importing torch
 
@@ -32,7 +34,7 @@ def profiles(
     table = table.iloc[table.index.astype(str).argsort()]  # row order plays no part
     truth = align(labels, table.index, "profiles")
     columns = encode(table, seed)
-    scores = cross_fit(network(columns, truth, pooling, seed), truth, seed)
+    scores = cross_fit(network(columns, truth, pooling, seed, progress), truth, seed, progress=progress)
     notes = [f"There are {len(table):,} profiles, described by {', '.join(map(str, table))}."]
     notes += _giveaways(columns.values[truth != UNKNOWN], truth[truth != UNKNOWN])
     return conclude(columns.values, scores, scores >= 0.5, truth, notes)

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
 from shieldrec.errors import InputError
+from shieldrec.progress import track
 
 UNKNOWN = -1
 FOLDS = 5
@@ -36,7 +37,12 @@ def align(labels: Labels | None, ids: Any, what: str) -> np.ndarray:
 
 
 def cross_fit(
-    learn: Learner, truth: np.ndarray, seed: int, groups: np.ndarray | None = None, fewest: int = FEWEST
+    learn: Learner,
+    truth: np.ndarray,
+    seed: int,
+    groups: np.ndarray | None = None,
+    fewest: int = FEWEST,
+    progress: bool = False,
 ) -> np.ndarray:
     """Score labelled rows out of fold, and the others by the mean of the folds' models.
 
@@ -53,7 +59,8 @@ def cross_fit(
         )
     folds = min(FOLDS, fake, genuine)
     scores = np.zeros(len(truth))
-    for _, held in StratifiedKFold(folds, shuffle=True, random_state=seed).split(classes, classes):
+    splits = StratifiedKFold(folds, shuffle=True, random_state=seed).split(classes, classes)
+    for _, held in track(splits, "Folds", progress, folds):
         out = np.isin(groups[known], classes.index[held])
         found = learn(known[~out], np.concatenate([known[out], unknown]))
         scores[known[out]] = found[: out.sum()]

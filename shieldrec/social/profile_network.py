@@ -1,12 +1,16 @@
 """DeepProfile's convolutional network (Wanda and Jie), with dynamic k-max pooling."""
 
 import math
+from functools import partial
 
 import numpy as np
 import torch
 from torch import nn
+from torch.optim.sgd import sgd
 
+from shieldrec.attacks.training import one_thread
 from shieldrec.errors import InputError
+from shieldrec.progress import track
 from shieldrec.social.learning import Learner
 from shieldrec.social.profile_columns import Columns
 
@@ -16,6 +20,11 @@ EMBEDDING, FILTERS, HIDDEN = 16, 32, 32
 EPOCHS, BATCH = 15, 50
 FEWEST_STEPS, MOST_STEPS = 200, 3000
 RATE = 0.02
+
+# The class `SGD` loads torch's compiler, which takes seconds.
+_sgd = partial(
+    sgd, weight_decay=1e-3, momentum=0.9, dampening=0, nesterov=False, maximize=False, foreach=True
+)
 
 
 def dynamic_k(layer: int, layers: int, length: int, top_k: int) -> int:
@@ -71,13 +80,15 @@ def _first_vectors(tokens: torch.Tensor) -> torch.Tensor:
     return vectors
 
 
-def network(columns: Columns, truth: np.ndarray, pooling: str, seed: int) -> Learner:
+def network(columns: Columns, truth: np.ndarray, pooling: str, seed: int, progress: bool = False) -> Learner:
     """SGD with momentum 0.9 for 15 epochs in batches of 50, but for no fewer than 200 steps or over 3,000."""
     if pooling not in POOLINGS:
         raise InputError(f"pooling is {pooling!r}; choose one of {', '.join(POOLINGS)}")
     tokens, weights = map(torch.from_numpy, columns.tokens())
     targets = torch.from_numpy(truth.astype(np.float32))
 
+    # Batches are so small that more threads only wait for each other, for long if the cores are shared.
+    @one_thread()
     def learn(train: np.ndarray, asked: np.ndarray) -> np.ndarray:
         rng = np.random.default_rng(seed)
         steps = int(np.clip(EPOCHS * len(train) // BATCH, FEWEST_STEPS, MOST_STEPS))
@@ -85,13 +96,15 @@ def network(columns: Columns, truth: np.ndarray, pooling: str, seed: int) -> Lea
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             model = ProfileNetwork(tokens, pooling)
-            optimiser = torch.optim.SGD(model.parameters(), RATE, momentum=0.9, weight_decay=1e-3)
-            for step, rows in enumerate(torch.from_numpy(order).split(BATCH)[:steps]):
-                optimiser.param_groups[0]["lr"] = RATE * (1 - step / steps)
-                optimiser.zero_grad()
+            parameters: list[torch.Tensor] = list(model.parameters())
+            momenta: list[torch.Tensor | None] = [None] * len(parameters)
+            batches = torch.from_numpy(order).split(BATCH)[:steps]
+            for step, rows in enumerate(track(batches, "Training", progress)):
                 logits = model(tokens[rows], weights[rows])
-                nn.functional.binary_cross_entropy_with_logits(logits, targets[rows]).backward()
-                optimiser.step()
+                loss = nn.functional.binary_cross_entropy_with_logits(logits, targets[rows])
+                slopes = list(torch.autograd.grad(loss, parameters))
+                with torch.no_grad():
+                    _sgd(parameters, slopes, momenta, lr=RATE * (1 - step / steps))
         model.eval()
         with torch.no_grad():
             logits = torch.cat(

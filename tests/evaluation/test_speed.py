@@ -3,14 +3,16 @@ import sys
 import pandas as pd
 import pytest
 
+from shieldrec import Ratings
 from shieldrec.cli.main import main
 from shieldrec.datasets import synthetic
 from shieldrec.evaluation.speed import embedding, parts, trials
 from shieldrec.evaluation.speed.bench import Bench
 from shieldrec.evaluation.speed.costs import Cost, command, timed
-from shieldrec.evaluation.speed.logs import f1
+from shieldrec.evaluation.speed.logs import removal
 from shieldrec.evaluation.speed.rows import FASTER, Row, as_table
 from shieldrec.files import write_csv
+from shieldrec.hosts import Listed
 
 
 def cost(seconds):
@@ -42,8 +44,11 @@ def test_a_row_is_judged_in_its_own_direction():
     assert table["met"].tolist() == ["no", "yes", "yes", ""]
 
 
-def test_f1_counts_misses_and_false_alarms():
-    assert f1(["a", "b", "x"], frozenset("abcde")) == 0.5
+def test_removal_counts_accounts_and_single_ratings():
+    pairs = ["gt", "gx", "hx", "at", "ax", "bt", "ct", "dt"]
+    ratings = Ratings.from_frame(pd.DataFrame(map(list, pairs), columns=["user", "item"]))
+    verdict = Listed(users=["a", "g"], pairs=[("b", "t")]).fit_scan(ratings)
+    assert removal(verdict, ratings, planted=5) == (pytest.approx(1 / 3), 0.5, 2)
 
 
 def test_timed_repeats_the_work():

@@ -22,23 +22,26 @@ class Bench:
 
     def __init__(self, data: Path | None, scratch: Path, seed: int) -> None:
         self.data, self.scratch, self.seed = data, scratch, seed
-        self.real, self.synthetic = cache(self._real), cache(self._synthetic)
+        self._stored = cache(apart)
         self.scan, self.svd_fit = cache(self._scan), cache(lambda log: apart(trials.svd_fit, log))
+        self.als_fit = cache(lambda log: apart(trials.als_fit, log))
 
-    def command(self, *words: str | Path, repeats: int = 1) -> Cost:
-        return command(sys.executable, "-m", "shieldrec", *words, repeats=repeats)[0]
+    def command(self, *words: str | Path, repeats: int = 1, **variables: str) -> Cost:
+        return command(sys.executable, "-m", "shieldrec", *words, repeats=repeats, **variables)[0]
 
-    def _real(self, size: int) -> Stored:
+    def real(self, size: int, attacked: bool = False) -> Stored:
         """MovieLens of that size or, where it is not at hand, a synthetic log. Nothing is downloaded."""
         files = [self.data / name for name in REAL[size]] if self.data else []
         files += [self.data] if self.data and size < MILLION else []
         for file in files:
             if file.is_file():
-                return apart(store_file, file.resolve(), self.scratch / f"real-{size}")
-        return self.synthetic("movies", size)
+                return self._stored(
+                    store_file, file.resolve(), attacked, self.seed, self.scratch / f"real-{size}-{attacked}"
+                )
+        return self.synthetic("movies", size, attacked)
 
-    def _synthetic(self, shape: str, size: int, attacked: bool = False) -> Stored:
-        return apart(
+    def synthetic(self, shape: str, size: int, attacked: bool = False) -> Stored:
+        return self._stored(
             store_synthetic, shape, size, attacked, self.seed, self.scratch / f"{shape}-{size}-{attacked}"
         )
 

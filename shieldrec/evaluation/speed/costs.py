@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import multiprocessing
+import os
 import resource
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -59,13 +61,32 @@ def apart(work: Callable[..., Result], *arguments: Any) -> Result:
         return process.submit(work, *arguments).result()
 
 
-def command(*words: str | Path, repeats: int = 1) -> tuple[Cost, str]:
-    """The fastest of some runs of a command, and what the last wrote to standard error."""
+def command(*words: str | Path, repeats: int = 1, **variables: str) -> tuple[Cost, str]:
+    """The fastest of some runs of a command, with `variables` in its environment, and what the last wrote to
+    standard error."""
     costs = []
     for _ in range(repeats):
-        done = subprocess.run([sys.executable, "-S", "-c", LAUNCHER, *words], capture_output=True, text=True)
+        done = subprocess.run(
+            [sys.executable, "-S", "-c", LAUNCHER, *words],
+            capture_output=True,
+            text=True,
+            env=os.environ | variables,
+        )
         if done.returncode:
             raise ChildProcessError(f"{' '.join(map(str, words))} failed: {done.stderr.strip()[-500:]}")
         seconds, cpu, peak = json.loads(done.stdout)
         costs.append(Cost(seconds, cpu, peak / MEGABYTE))
     return min(costs), done.stderr
+
+
+@contextmanager
+def busy_processes(count: int) -> Iterator[None]:
+    """Processes that compete for the cores, and end with this one."""
+    spin = f"import os\nwhile os.getppid() == {os.getpid()}: sum(range(10**6))"
+    processes = [subprocess.Popen([sys.executable, "-S", "-c", spin]) for _ in range(count)]
+    try:
+        yield
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from shieldrec import read_ratings
-from shieldrec.evaluation.speed import embedding, trials
+from shieldrec.evaluation.speed import embedding, public_calls, trials
 from shieldrec.evaluation.speed.bench import MILLION, Bench
-from shieldrec.evaluation.speed.costs import Cost, apart, command
+from shieldrec.evaluation.speed.costs import Cost, apart, busy_processes, command
 from shieldrec.evaluation.speed.logs import as_csv
 from shieldrec.evaluation.speed.rows import FASTER, Row
 
-SHAPES = ("movies", "shop")
-SVD, READ_CSV = "surprise.SVD().fit", "pandas.read_csv"
+SHAPES = ("movies", "shop", "clicks")
+BRIEF = 0.05  # seconds, under which a ratio of times is mostly noise
+SVD, ALS, READ_CSV = "surprise.SVD().fit", "implicit ALS fit", "pandas.read_csv"
 
 
 def start(bench: Bench) -> Iterator[Row]:
@@ -46,11 +47,30 @@ def files(bench: Bench, size: int) -> Iterator[Row]:
     yield Row("write_csv", part, ours, "DataFrame.to_csv", theirs, FASTER)
 
 
-def scan(bench: Bench, size: int, most_fits: float) -> Iterator[Row]:
+def scan(bench: Bench) -> Iterator[Row]:
+    for log in (bench.real(100_000, attacked) for attacked in (False, True)):
+        yield Row("scan", log, bench.scan(log).cost, SVD, bench.svd_fit(log), at_most=2)
+
+
+def million(bench: Bench) -> Iterator[Row]:
+    logs = [bench.real(MILLION), *(bench.synthetic(shape, MILLION) for shape in SHAPES)]
+    for log in dict.fromkeys(logs):
+        yield Row("scan", log, bench.scan(log).cost, ALS, bench.als_fit(log), at_most=1)
+
+
+def scan_command(bench: Bench) -> Iterator[Row]:
+    """A first run is one with an empty cache of compiled code. Python's own is filled by the install."""
+    log, torch = bench.real(100_000), command(sys.executable, "-c", "import torch", repeats=3)[0]
+    words = ("scan", apart(as_csv, log), "--out", bench.scratch / "scan")
+    run = partial(bench.command, *words, NUMBA_CACHE_DIR=str(bench.scratch / "compiled"))
+    yield Row("shieldrec scan, first run", log, run(), "import torch", torch, at_most=4)
+    yield Row("shieldrec scan", log, run(repeats=3), "import torch", torch, at_most=2)
+
+
+def fitted(bench: Bench, size: int) -> Iterator[Row]:
     log = bench.real(size)
-    scanned, fit = bench.scan(log, True), bench.svd_fit(log)
-    yield Row("scan", log, scanned.cost, SVD, fit, at_most=most_fits)
-    yield Row("Detector.scan, already fitted", log, scanned.uses["scan"], SVD, fit)
+    scanned = bench.scan(log, True)
+    yield Row("Detector.scan, already fitted", log, scanned.uses["scan"], ALS, bench.als_fit(log))
     least = 500 if size == MILLION else None
     yield Row(
         "Detector.score, one profile",
@@ -62,8 +82,6 @@ def scan(bench: Bench, size: int, most_fits: float) -> Iterator[Row]:
         at_least=least,
     )
     yield Row("Verdict.clean", log, scanned.uses["clean"])
-    words = ("scan", apart(as_csv, log), "--out", bench.scratch / "scan")
-    yield Row("shieldrec scan", log, bench.command(*words), SVD, fit)
 
 
 def shield(bench: Bench) -> Iterator[Row]:
@@ -101,55 +119,85 @@ def learned(bench: Bench) -> Iterator[Row]:
         yield Row(f"attack, {kind}", log, cost, SVD, bench.svd_fit(log), at_most=10)
 
 
-def commands(bench: Bench) -> Iterator[Row]:
+def demo(bench: Bench) -> Iterator[Row]:
     yield Row("shieldrec demo", None, bench.command("demo", "--out", bench.scratch / "demo"))
-    follows = bench.scratch / "follows.csv"
-    yield Row("social.links, 2,000 accounts", None, apart(trials.social_links, follows))
-    words = ("social", "links", follows, "--out", bench.scratch / "social")
-    yield Row("shieldrec social links, 2,000 accounts", None, bench.command(*words))
+
+
+def public_costs(bench: Bench, size: int, groups: Iterable[str], commands: bool) -> dict[str, Cost]:
+    costs: dict[str, Cost] = {}
+    for group in groups:
+        costs |= apart(public_calls.measure, group, size, bench.seed, bench.scratch)
+    lines = apart(public_calls.command_lines, size, bench.seed, bench.scratch) if commands else {}
+    return costs | {f"shieldrec {name}": bench.command(*words) for name, words in lines.items()}
+
+
+def busy(bench: Bench, groups: Iterable[str] = (), commands: bool = False) -> Iterator[Row]:
+    alone = public_costs(bench, 100_000, groups, commands)
+    with busy_processes(2):
+        shared = public_costs(bench, 100_000, groups, commands)
+    for name, cost in shared.items():
+        most = 4 if alone[name].seconds > BRIEF else None
+        yield Row(f"{name}, beside two busy processes", None, cost, "alone", alone[name], at_most=most)
+
+
+def growth(bench: Bench) -> Iterator[Row]:
+    small, large = (public_costs(bench, size, public_calls.GROUPS, True) for size in (100_000, MILLION))
+    for name, cost in large.items():
+        most, ratio = (
+            12 if small[name].cpu_seconds > BRIEF else None,
+            cost.cpu_seconds / small[name].cpu_seconds,
+        )
+        yield Row(
+            name, None, cost, "a tenth of the input", small[name], "CPU time over the peer's", ratio, most
+        )
 
 
 def deepwalk(bench: Bench, **match: Any) -> Iterator[Row]:
     return embedding.compare(bench.real(MILLION), bench.seed, **match)
 
 
-def growth(bench: Bench, size: int = MILLION) -> Iterator[Row]:
-    for shape in SHAPES:
-        small, large = (bench.synthetic(shape, ratings) for ratings in (size, 10 * size))
-        before, after = bench.scan(small), bench.scan(large)
-        beside = partial(Row, "scan", large, after.cost, "scan of a tenth as many", before.cost)
-        yield beside(at_most=12)
-        yield beside("memory over the peer's", after.cost.peak_mb / before.cost.peak_mb, at_most=12)
-        added = [max(run.cost.peak_mb - run.idle_mb, 1) for run in (after, before)]
-        yield beside("memory beyond the loaded libraries, over the peer's", added[0] / added[1])
-
-
 def ten_million(bench: Bench, shape: str) -> Iterator[Row]:
-    log = bench.synthetic(shape, 10 * MILLION)
-    yield Row("scan", log, bench.scan(log).cost, SVD, bench.svd_fit(log), at_most=0.5)
+    small, large = (bench.synthetic(shape, size) for size in (MILLION, 10 * MILLION))
+    before, after = bench.scan(small), bench.scan(large)
+    yield Row("scan", large, after.cost, ALS, bench.als_fit(large), at_most=0.5)
+    beside = partial(Row, "scan", large, after.cost, "scan of a tenth as many", before.cost)
+    yield beside(at_most=12)
+    yield beside("memory over the peer's", after.cost.peak_mb / before.cost.peak_mb, at_most=12)
+    added = [max(run.cost.peak_mb - run.idle_mb, 1) for run in (after, before)]
+    yield beside("memory beyond the loaded libraries, over the peer's", added[0] / added[1])
 
 
 def planted(bench: Bench, shape: str, size: int = 25 * MILLION) -> Iterator[Row]:
     log = bench.synthetic(shape, size, True)
     scanned = bench.scan(log)
     yield Row(
-        "scan", log, scanned.cost, measure="peak memory, GB", value=scanned.cost.peak_mb / 1000, at_most=6
+        "scan", log, scanned.cost, measure="peak memory, GB", value=scanned.cost.peak_mb / 1000, at_most=4
     )
-    yield Row("scan", log, None, measure="F1 on 500 planted accounts", value=scanned.f1, at_least=0.95)
+    for name, value in scanned.removal._asdict().items() if scanned.removal else ():
+        yield Row("scan", log, None, measure=name.replace("_", " "), value=value)
 
 
 Part = Callable[[Bench], Iterator[Row]]
+# In order of importance, since a run may be cut short.
+TARGETS: dict[str, Part] = {
+    "scan": scan,
+    "scan-1m": million,
+    "command": scan_command,
+    **{f"{shape}-10m": partial(ten_million, shape=shape) for shape in SHAPES},
+    **{f"busy-{group}": partial(busy, groups=[group]) for group in public_calls.GROUPS},
+}
 SMALL: dict[str, Part] = {
     "start": start,
     "files": partial(files, size=100_000),
-    "scan": partial(scan, size=100_000, most_fits=5),
+    "fitted": partial(fitted, size=100_000),
     "shield": shield,
     "attack": partial(attack, size=100_000),
-    "commands": commands,
+    "demo": demo,
 }
 LARGE: dict[str, Part] = {
+    "busy-commands": partial(busy, commands=True),
     "files-10m": partial(files, size=10 * MILLION),
-    "scan-1m": partial(scan, size=MILLION, most_fits=1),
+    "fitted-1m": partial(fitted, size=MILLION),
     "attack-1m": partial(attack, size=MILLION),
     "learned-1m": learned,
     "deepwalk": partial(deepwalk, feature="deepwalk", settings={}, peers=embedding.LADDER),
@@ -157,8 +205,8 @@ LARGE: dict[str, Part] = {
         deepwalk, feature="deepwalk, long walks", settings=embedding.LONG, peers={"PecanPy, defaults": {}}
     ),
     "growth": growth,
-    **{f"{shape}-10m": partial(ten_million, shape=shape) for shape in SHAPES},
     **{f"{shape}-25m": partial(planted, shape=shape) for shape in SHAPES},
 }
-PARTS = SMALL | LARGE
-GROUPS = {"small": list(SMALL), "large": list(LARGE), "all": list(PARTS)}
+PARTS = TARGETS | SMALL | LARGE
+GROUPS = {"targets": list(TARGETS), "small": ["scan", "command", *SMALL], "all": list(PARTS)}
+GROUPS["large"] = [name for name in PARTS if name not in GROUPS["small"]]

@@ -5,19 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from joblib import cpu_count
+from threadpoolctl import threadpool_limits
 
 import shieldrec
 from shieldrec import attacks, datasets
 from shieldrec.evaluation.speed.costs import Cost, peak_mb, timed
-from shieldrec.evaluation.speed.logs import Stored, f1
+from shieldrec.evaluation.speed.logs import Removal, Stored, removal
 from shieldrec.files import write_csv
 
 PROFILES = 1000
-SMALL = 300_000  # ratings, up to which a call is short enough to be repeated
+SMALL = 1_500_000  # ratings, up to which a call is short enough to be repeated
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Scanned:
 
     cost: Cost
     idle_mb: float
-    f1: float | None
+    removal: Removal | None
     uses: dict[str, Cost]
 
 
@@ -41,15 +44,28 @@ def scan(log: Stored, seed: int, uses: bool) -> Scanned:
         costs["score"] = timed(partial(detector.score, ratings.take(ratings.users == middle)), 20)[0]
         costs["scan"] = timed(partial(detector.scan, ratings))[0]
         costs["clean"] = timed(partial(verdict.clean, ratings), 3)[0]
-    return Scanned(cost, idle, f1(verdict.flagged, log.fakes) if log.fakes else None, costs)
+    return Scanned(cost, idle, removal(verdict, ratings, log.planted) if log.planted else None, costs)
 
 
 def svd_fit(log: Stored) -> Cost:
-    """The yardstick: the fit alone, on a trainset that is already built."""
+    """The fit alone, on a trainset that is already built."""
     import surprise
 
     trainset = log.load().to_surprise().build_full_trainset()
-    return timed(partial(surprise.SVD(random_state=0).fit, trainset), 2 if log.ratings <= SMALL else 1)[0]
+    return timed(partial(surprise.SVD(random_state=0).fit, trainset), 2 if log.ratings <= SMALL / 5 else 1)[0]
+
+
+def als_fit(log: Stored) -> Cost | None:
+    """The yardstick: the fit alone, with 64 factors on every core and, as implicit asks, BLAS on one. None
+    without that library."""
+    if not find_spec("implicit"):
+        return None
+    from implicit.cpu.als import AlternatingLeastSquares
+
+    matrix = log.load().to_matrix().astype("float32")
+    with threadpool_limits(1, "blas"):
+        model = partial(AlternatingLeastSquares, 64, num_threads=cpu_count(), random_state=0)
+        return timed(lambda: model().fit(matrix, show_progress=False), 2 if log.ratings <= SMALL else 1)[0]
 
 
 def shielded_svd(log: Stored) -> tuple[Cost, Cost]:
@@ -74,16 +90,6 @@ def attack(log: Stored, learned: bool, seed: int) -> dict[str, Cost]:
             work = partial(kind(accounts=min(PROFILES, ratings.n_users // 2)), ratings, targets, seed)
             costs[name] = timed(work, 1 if learned else 3)[0]
     return costs
-
-
-def social_links(follows: Path) -> Cost:
-    """Leaves its graph in the file `follows`."""
-    from shieldrec import social
-
-    social.links(social.simulate.spam_network(users=500)[0])
-    edges = social.simulate.spam_network(users=2000)[0]
-    write_csv(edges, follows)
-    return timed(partial(social.links, edges))[0]
 
 
 def read(reader: Callable[..., Any], path: Path, options: dict[str, Any], repeats: int) -> Cost:
