@@ -58,6 +58,9 @@ GROUP_WORDS = {
     "equal-lengths": "the accounts have nearly equal numbers of ratings",
     "uniformity": "the accounts' profiles are unusually alike",
     "newcomers": "unusually many of the accounts have no history",
+    "account-age": "unusually many of the accounts had just been created",
+    "idle-views": "unusually few of the views led to anything more",
+    "unbought-reviews": "unusually few of the reviewers bought the item",
 }
 
 

@@ -83,7 +83,7 @@ class MemoryLog(Log):
         codes, item_ids, item_keys = code_items(ratings.item_ids, np.bincount(ratings.items), known_items)
         levels = to_levels(ratings.values, scale, len(ratings))
         timelines = Timelines.arrange(
-            places[ratings.users], codes[ratings.items], levels, ratings.times, len(order)
+            places[ratings.users], codes[ratings.items], levels, ratings.times, len(order), ratings.events
         )
         users = (ratings.user_ids[order], keys[order], places, timelines.lengths)
         timed = not np.isnan(timelines.times).all()

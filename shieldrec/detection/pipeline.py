@@ -14,6 +14,7 @@ from shieldrec.detection.accounts.scoring import score_accounts
 from shieldrec.detection.accounts.training import sample_reference, train_scorer
 from shieldrec.detection.assessment import Assessment
 from shieldrec.detection.audiences.features import Baseline
+from shieldrec.detection.audiences.marks import known_marks
 from shieldrec.detection.audiences.scoring import score_groups
 from shieldrec.detection.audiences.training import train_network
 from shieldrec.detection.campaigns.search import Finding, find_campaigns
@@ -50,6 +51,7 @@ def detect(
     if fitted:
         users, items = random_fillers | np.isin(log.keys, fitted.held_out), fitted.suspected_items
         suspects = Suspects(users, items, tuple(items))
+    marks = known_marks(log, side.identities, settings.evidence)
     rounds: list[Round] = []
 
     while True:
@@ -72,7 +74,7 @@ def detect(
         network = fitted.network if fitted else None
         if not fitted and "cnn" not in without:
             network = train_network(log, accounts, baseline, counted, suspects.items, seed)
-        baseline = replace(baseline, network=network)
+        baseline = replace(baseline, network=network, marks=marks)
 
         # 3. Hold it against its peers, for the logit that it holds a campaign.
         scored = score_groups(log, accounts, baseline, counted, suspects.items, settings.evidence)

@@ -74,6 +74,9 @@ EVIDENCE = {
     "gain": Evidence(None, 0, 4),
     "size": Evidence(None, 0, 3.4),
 }
+# Evidence from accounts and events, with the weight that it has in every threat. Its absence clears nobody.
+MARKS = {"account-age": 0.4, "idle-views": 1.0, "unbought-reviews": 1.0}
+EVIDENCE |= dict.fromkeys(MARKS, Evidence(0.1, 1, 6, neutral=1))
 
 
 class Threat(NamedTuple):

@@ -62,6 +62,7 @@ def audience_of():
         count = len(levels)
         times = np.full(count, np.nan) if days is None else np.asarray(days) * 86400.0
         columns = np.asarray(levels, np.float32), times, np.full(count, np.nan), np.full(count, -1)
-        return Audiences(np.array([0]), np.array([0, count]), np.arange(count), *columns).in_time_order()
+        rows = np.arange(count), *columns, np.zeros(count, np.uint8)
+        return Audiences(np.array([0]), np.array([0, count]), *rows).in_time_order()
 
     return make

@@ -12,11 +12,13 @@ from shieldrec.detection.accounts.table import Accounts
 from shieldrec.detection.audiences.bursts import Clock
 from shieldrec.detection.audiences.groups import Groups, find_groups, tempered
 from shieldrec.detection.audiences.images import group_images
+from shieldrec.detection.audiences.marks import marked
 from shieldrec.detection.audiences.opinions import OpinionModel
 from shieldrec.detection.audiences.standing import Standing
 from shieldrec.detection.audiences.table import FEWEST, Audiences
 from shieldrec.detection.audiences.taste import TasteSpace, coherence, overlap
 from shieldrec.detection.log import Log
+from shieldrec.detection.settings import MARKS
 from shieldrec.signals.cnn import ImageNetwork
 from shieldrec.signals.item_statistics import COUNT, DAY, ItemStatistics
 from shieldrec.signals.tastes import Tastes
@@ -37,6 +39,7 @@ class Baseline:
     opinions: OpinionModel | None
     clock: Clock | None
     network: ImageNetwork | None = None
+    marks: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -76,7 +79,9 @@ class Baseline:
             "newcomers": np.arcsin(np.sqrt(groups.mean(is_new(table, accounts)))),
             "sessions": np.arcsin(np.sqrt(groups.mean(in_session(table)))),
             "overlap": overlap(groups.members, table, accounts, self.raters),
-        } | dict.fromkeys(("taste", "randomness", "context", "opinions", "cnn"), np.nan)
+        } | dict.fromkeys(("taste", "randomness", "context", "opinions", "cnn", *MARKS), np.nan)
+        for name in self.marks:
+            features[name] = np.arcsin(np.sqrt(groups.mean(marked(name, table, accounts))))
         if self.tastes:
             features["taste"] = -coherence(groups.members, self.tastes.of_raters(table, accounts))
             features["randomness"] = features["taste"]

@@ -2,13 +2,26 @@
 
 import numpy as np
 
+from shieldrec.detection.accounts.identities import Identities
 from shieldrec.detection.accounts.table import Accounts
 from shieldrec.detection.audiences.table import Audiences
+from shieldrec.detection.log import Log
 from shieldrec.detection.settings import YOUNG_DAYS
 from shieldrec.events import BOUGHT, REVIEWED, VIEWED
 from shieldrec.signals.item_statistics import DAY
 
-AGE_MARKS, EVENT_MARKS = ("account-age",), ("idle-views", "unbought-reviews")
+
+def known_marks(log: Log, identities: Identities, evidence: list[str]) -> tuple[str, ...]:
+    """Those of the `evidence` that the log can show. Views and reviews say something only on a site that
+    also records what they may lead to."""
+    events = log.sample(np.ones(len(log.keys), bool))[1].events
+    kinds = 0 if events is None else np.bitwise_or.reduce(events)
+    known = {
+        "account-age": log.timed and not np.isnan(identities.created).all(),
+        "idle-views": kinds & VIEWED and kinds != VIEWED and log.scale is None,
+        "unbought-reviews": kinds & REVIEWED and kinds & BOUGHT,
+    }
+    return tuple(name for name, shown in known.items() if shown and name in evidence)
 
 
 def marked(name: str, table: Audiences, accounts: Accounts) -> np.ndarray:
@@ -17,8 +30,8 @@ def marked(name: str, table: Audiences, accounts: Accounts) -> np.ndarray:
     if name == "account-age":
         return is_young(table.times, accounts.created[table.users])
     if name == "idle-views":
-        return np.equal(table.events, VIEWED)
-    return np.bitwise_and(table.events, REVIEWED | BOUGHT) == REVIEWED
+        return table.events == VIEWED
+    return table.events & (REVIEWED | BOUGHT) == REVIEWED
 
 
 def is_young(times: np.ndarray, created: np.ndarray) -> np.ndarray:

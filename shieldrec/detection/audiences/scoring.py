@@ -11,9 +11,9 @@ from shieldrec.detection.accounts.table import Accounts
 from shieldrec.detection.audiences.features import Baseline
 from shieldrec.detection.audiences.peers import Peers
 from shieldrec.detection.log import Log
-from shieldrec.detection.settings import EVIDENCE, THREATS
+from shieldrec.detection.settings import EVIDENCE, MARKS, THREATS
 
-WEIGHTS = pd.DataFrame({name: threat.weights for name, threat in THREATS.items()}, list(EVIDENCE)).fillna(0)
+WEIGHTS = pd.DataFrame({name: one.weights | MARKS for name, one in THREATS.items()}, list(EVIDENCE)).fillna(0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from shieldrec.compiled import compiled
 from shieldrec.signals.timelines import Timelines, gather_rows, group_rows, sort_by_time
 
 FEWEST = 5  # raters who can be judged together
-COLUMNS = ("users", "levels", "times", "gaps", "adjacent")
+COLUMNS = ("users", "levels", "times", "gaps", "adjacent", "events")
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,7 @@ class Audiences:
     """Audience a rated `items[a]` in the rows `starts[a]:starts[a + 1]`, which are in order of user.
 
     `adjacent` is the item that the same user rated nearest in time, and `gaps` the seconds between the two;
-    -1 and NaN where there is none.
+    -1 and NaN where there is none. `events` are those of `Ratings`, or 0.
     """
 
     items: np.ndarray
@@ -30,6 +30,7 @@ class Audiences:
     times: np.ndarray
     gaps: np.ndarray
     adjacent: np.ndarray
+    events: np.ndarray
 
     @classmethod
     def of(cls, timelines: Timelines, n_items: int, first_user: int = 0) -> Audiences:
@@ -37,7 +38,8 @@ class Audiences:
         users = (timelines.owners + np.int32(first_user))[rows]
         gaps, adjacent = np.full(len(rows), np.nan, np.float32), np.full(len(rows), -1, np.int32)
         _nearest(timelines.starts, timelines.items, timelines.times, gaps, adjacent)
-        columns = timelines.levels, timelines.times, gaps, adjacent
+        events = np.zeros(len(rows), np.uint8) if timelines.events is None else timelines.events
+        columns = timelines.levels, timelines.times, gaps, adjacent, events
         return cls(np.arange(n_items), starts, users, *(column[rows] for column in columns))
 
     @classmethod

@@ -11,9 +11,10 @@ from scipy.special import expit, logsumexp, softmax
 from shieldrec.detection.accounts.table import Accounts
 from shieldrec.detection.audiences.features import Baseline, in_session, is_new
 from shieldrec.detection.audiences.groups import facing, tempered, within
+from shieldrec.detection.audiences.marks import marked
 from shieldrec.detection.audiences.peers import Peers
 from shieldrec.detection.audiences.table import Audiences
-from shieldrec.detection.settings import CAUTION, ESTABLISHED, HARMLESS, SINGLED_OUT, TOLERANCE
+from shieldrec.detection.settings import CAUTION, ESTABLISHED, HARMLESS, MARKS, SINGLED_OUT, TOLERANCE
 from shieldrec.signals.item_statistics import HIGH
 
 # The grid: the campaign's share of the ratings, the shift of its accounts' deviates, and its own coherence
@@ -102,6 +103,7 @@ def _traits(
         "during": during,
         "modal": (lengths == modal) & (modal_share < COMMON_LENGTH),
     }
+    traits |= {name: marked(name, audience, accounts) for name in baseline.marks}
     return pd.DataFrame(traits), modal_share
 
 
@@ -122,7 +124,7 @@ def _author_ratios(
     shifted = np.exp(np.outer(SHIFTS, traits["deviate"]) - SHIFTS[:, None] ** 2 / 2)
     ratios = np.vstack([shifted, DISGUISED + (1 - DISGUISED) * shifted[2:]])
     marks = [np.ones(len(counts)), _binary_ratio(traits["modal"], 1 - EXCEPTIONS, modal_share)]
-    for name in ("newcomers", "sessions"):
+    for name in ("newcomers", "sessions", *(name for name in MARKS if name in traits)):
         share = np.clip(np.sin(np.interp(group["members"], usual.index, usual[name])) ** 2, 0.01, 0.99)
         marks += [_binary_ratio(traits[name], theirs, share) for theirs in (EXCEPTIONS, 0.5, 1 - EXCEPTIONS)]
     ratios = (ratios[:, None] * marks).reshape(-1, len(counts))

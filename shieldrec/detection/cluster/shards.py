@@ -29,7 +29,9 @@ def arrange(shard: Ratings, item_keys: np.ndarray, scale: Scale | None, timed: b
     users = np.argsort(shard.user_ids.argsort()).astype(np.int32)[shard.users]
     items = pd.Index(item_keys).get_indexer(shard.item_ids)[shard.items]
     levels = to_levels(shard.values, scale, len(shard))
-    return Timelines.arrange(users, items, levels, shard.times if timed else None, shard.n_users)
+    return Timelines.arrange(
+        users, items, levels, shard.times if timed else None, shard.n_users, shard.events
+    )
 
 
 def join(*pieces: Runs) -> Runs:

@@ -60,6 +60,7 @@ def simulate_campaigns(
         times,
         gaps.astype(np.float32),
         np.full(len(owners), -1, np.int32),
+        np.zeros(len(owners), np.uint8),
     )
     parts = [
         replace(hosts, users=rows[: len(hosts.users)]),
