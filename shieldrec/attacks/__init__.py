@@ -36,6 +36,7 @@ To attack one log many times, keep its statistics and stay below the ids:
 
 from shieldrec.attacks.accounts import inject_accounts, simulate_accounts
 from shieldrec.attacks.attack import Attack
+from shieldrec.attacks.event_rows import inject_events
 from shieldrec.attacks.fakes import Fakes, inject
 from shieldrec.attacks.honest_event import Event
 from shieldrec.attacks.item_events import Breakage, Cult, Release
@@ -126,6 +127,7 @@ __all__ = [
     "Uniform",
     "inject",
     "inject_accounts",
+    "inject_events",
     "pick_targets",
     "simulate_accounts",
 ]

@@ -9,13 +9,17 @@ from numpy.random import Generator
 
 from shieldrec.attacks.checks import check_count, check_share
 from shieldrec.attacks.fakes import Fakes
-from shieldrec.attacks.ids import new_ids
+from shieldrec.attacks.ids import ids_like, new_ids
 from shieldrec.attacks.knowledge import Knowledge
 from shieldrec.attacks.ragged import owners
 from shieldrec.attacks.time_cells import append_times
 from shieldrec.attacks.timing import DAY, HOUR
 from shieldrec.errors import InputError
+from shieldrec.files.accounts import ACCOUNTS, CROWD, to_accounts
+from shieldrec.matching import positions
 from shieldrec.ratings import Ratings
+from shieldrec.tables.columns import named_columns
+from shieldrec.tables.names import matches
 from shieldrec.tables.table import Table
 from shieldrec.tables.times import times
 
@@ -24,7 +28,7 @@ SHARED_DEVICES = 0.4
 USERS_PER_GATEWAY = 150
 SIGNED_UP_TO_RATE = 0.6
 USUAL_AGE = 90 * DAY
-PUBLIC_KEY_ACCOUNTS = 10
+ONE_PER_ACCOUNT = ".*(name|mail|phone).*"
 
 
 def simulate_accounts(
@@ -74,59 +78,79 @@ def simulate_accounts(
 def inject_accounts(accounts: pd.DataFrame, *attacks: Fakes, seed: int = 0) -> pd.DataFrame:
     """The real `accounts`, and then a row for each one that `attacks` open, within each attack's budget.
 
-    A device has a new value of every key, in the form of the real ones. Where a random real account has no
-    value, or one that ten or more share (a carrier, a country), the device has that. Hijacked accounts keep
-    their rows, but under a budget of devices they show the attacker's keys.
+    A device has a new value of every key, in the form of the real ones; a name, e-mail address or phone
+    number is new for each account. Where a random real account has no value, or one that ten or more share
+    (a carrier's), the device has that. Columns that are no keys are copied from random real accounts.
+    Hijacked accounts keep their rows, but under a budget of devices they show the attacker's keys.
     """
     check_count("seed", seed)
-    rng = np.random.default_rng([seed, 2])
-    if "user" not in accounts or accounts.empty:
-        raise InputError("The accounts need a column 'user', and at least one row.")
-    user, created = "user", "created" if "created" in accounts else None
-    table = Table.of_frame("the accounts", accounts, lambda row: f"row {row}")
-    real = accounts.reset_index(drop=True)
-    keys = real.columns.difference([user, created], sort=False)
-    opened = [pd.Index(fakes.created + fakes.newcomers, dtype=fakes.user_ids.dtype) for fakes in attacks]
-    users = pd.Index(real[user]).append([ids for ids in opened if len(ids)])
-    if (clashes := users[len(real) :].intersection(real[user])).size:
+    real, rng = accounts.reset_index(drop=True), np.random.default_rng([seed, 2])
+    if real.empty:
+        raise InputError("The accounts have no rows: give at least one, or use simulate_accounts.")
+    table = Table.of_frame("the accounts", real, lambda row: f"row {accounts.index[row]}")
+    known, found = to_accounts(table), named_columns(table, ACCOUNTS, {})
+    opened = [fakes.user_ids[fakes.user_ids.isin(fakes.created + fakes.newcomers)] for fakes in attacks]
+    new = pd.Series(ids_like(pd.Index([user for ids in opened for user in ids]), known.user_ids))
+    if clashes := new[new.isin(known.user_ids)].tolist():
         raise InputError(
             f"The new account {clashes[0]!r} is in the table already: "
-            f"give the attack reserved=accounts[{user!r}]."
+            f"give the attack reserved=accounts[{real.columns[found['user']]!r}]."
         )
+    users = pd.concat([real.iloc[:, found["user"]], *[new] * bool(len(new))], ignore_index=True)
+    device, owner = _devices(pd.Index(users), attacks, opened, rng), np.arange(len(users)) - len(real)
+    device_models, models = (rng.integers(len(real), size=count) for count in (device.max() + 1, len(new)))
+    keys, columns = {key.column for key in known.keys}, []
+    for at, (name, column) in enumerate(real.items()):
+        if at == found["user"]:
+            column = users
+        elif at == found.get("created"):
+            seconds = times(table, at)
+            signups = [
+                _signup_times(*campaign, seconds, rng) for campaign in zip(attacks, opened, strict=True)
+            ]
+            column = append_times(column, seconds, np.concatenate([[], *signups]))
+        elif at not in keys:
+            column = column.take(np.append(np.arange(len(real)), models))
+        elif matches(str(name), ONE_PER_ACCOUNT):
+            column = _with_new_keys(column, owner, models, rng)
+        else:
+            column = _with_new_keys(column, device, device_models, rng)
+        columns.append(column.reset_index(drop=True))
+    return pd.concat(columns, axis=1).set_axis(real.columns, axis=1)
+
+
+def _devices(
+    users: pd.Index, attacks: Sequence[Fakes], opened: Sequence[pd.Index], rng: Generator
+) -> np.ndarray:
+    """For each of `users`, the number of the attacker's or newcomer's device that it is on, or -1."""
     device, devices = np.full(len(users), -1), 0
     for fakes, new in zip(attacks, opened, strict=True):
         moved = fakes.user_ids if fakes.budget.devices else new
-        count = min(fakes.budget.devices or len(moved), len(moved))
-        dealt, place = devices + rng.permutation(len(moved)) % max(count, 1), moved.get_indexer(users)
-        device[place >= 0] = dealt[place[place >= 0]]
-        devices += count
-    models, rows = (
-        rng.integers(len(real), size=devices),
-        np.where(device < 0, np.arange(len(users)), len(real) + device),
-    )
-    columns = {key: _with_devices(real[key], models, rng).take(rows).array for key in keys}
-    if created is not None:
-        seconds = times(table, real.columns.get_loc(created))
-        signups = [
-            _signup_times(fakes, new, seconds, rng) for fakes, new in zip(attacks, opened, strict=True)
-        ]
-        columns[created] = append_times(real[created], seconds, np.concatenate([[], *signups])).array
-    return pd.DataFrame({user: users} | columns)[real.columns]
+        if len(moved):
+            count, place = min(fakes.budget.devices or len(moved), len(moved)), positions(users, moved)
+            device[place >= 0] = devices + rng.permutation(len(moved))[place[place >= 0]] % count
+            devices += count
+    return device
 
 
 def _hashes(count: int, rng: Generator) -> pd.Index:
     return pd.Index(rng.choice(2**48, count, replace=False)).map("{:012x}".format)
 
 
-def _with_devices(real: pd.Series, models: np.ndarray, rng: Generator) -> pd.Series:
-    """A key's `real` values, and then that of each device. `models` has a real account for each."""
+def _with_new_keys(real: pd.Series, holders: np.ndarray, models: np.ndarray, rng: Generator) -> pd.Series:
+    """Per row, its `real` key if its entry in `holders` is negative, and otherwise that holder's.
+
+    `models` has a real row for each holder.
+    """
     values = real.astype(real.cat.categories.dtype) if real.dtype == "category" else real
     present, copied = values[values.notna() & (values != "")], values.take(models)
     sharers = copied.map(present.value_counts()).to_numpy(float, na_value=np.nan)
-    private = np.flatnonzero(sharers < PUBLIC_KEY_ACCOUNTS)
+    private = np.flatnonzero(sharers < CROWD)
     made = pd.Series(new_ids(pd.Index(present.unique()), len(private), rng))
-    rows = np.append(np.arange(len(real)), models)
-    rows[len(real) + private] = len(real) + np.arange(len(private))
+    sources = models.copy()
+    sources[private] = len(real) + np.arange(len(private))
+    rows = np.arange(len(holders))
+    rows[holders >= 0] = sources[holders[holders >= 0]]
     return pd.concat([values, made]).take(rows)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,11 @@ from numpy.random import Generator
 
 from shieldrec.attacks.fakes import Fakes
 from shieldrec.errors import InputError
-from shieldrec.events import BOUGHT, ENGAGED, REVIEWED, VIEWED
+from shieldrec.events import ENGAGED, REVIEWED, VIEWED
 from shieldrec.ratings import Ratings
+from shieldrec.tables.event_types import TYPES
 
-EVENT_KINDS = {"view": VIEWED, "cart": ENGAGED, "purchase": BOUGHT, "review": REVIEWED}
+EVENT_KINDS = {name: TYPES[name].bit for name in ("view", "cart", "purchase", "review")}
 
 
 def with_events(fakes: Fakes, log: Ratings, rng: Generator) -> Fakes:
@@ -41,11 +43,10 @@ def with_events(fakes: Fakes, log: Ratings, rng: Generator) -> Fakes:
     return replace(fakes, stars=np.where(aimed, extreme, fakes.stars), star_scale=log.star_scale)
 
 
-def draw_alike(
-    real: Sequence[np.ndarray | None], wanted: Sequence[np.ndarray | None], rng: Generator
-) -> np.ndarray:
+def draw_alike(real: Sequence[Any], wanted: Sequence[Any], rng: Generator) -> np.ndarray:
     """For each row of the columns `wanted`, a random one of `real` that shares the most leading columns."""
-    count, key, sizes = len(np.asarray(real[-1])), np.int64(0), []
+    count, sizes = len(real[0]), []
+    key = np.zeros(count + len(wanted[0]), np.int64)
     for columns in zip(real, wanted, strict=True):
         codes, distinct = pd.factorize(np.concatenate(columns), use_na_sentinel=False)
         key = key * len(distinct) + codes
@@ -61,13 +62,13 @@ def draw_alike(
 
 
 def _single_events(fakes: Fakes, log: Ratings, items: np.ndarray, kind: int, rng: Generator) -> Fakes:
-    """One event of `kind` for each pair. It weighs what the lightest real pair with such an event does."""
-    holders = (np.asarray(log.events) & kind) > 0
-    if not holders.any():
+    """One event of `kind` for each pair. It weighs what a real pair with that event alone does at least."""
+    if not (np.asarray(log.events) & kind).any():
         raise InputError(f"event is {fakes.event!r}, but the log has no such events: choose another.")
     stars = None if log.stars is None else np.full(len(fakes), np.nan)
     if kind == REVIEWED and log.stars is not None:
         starred = ~np.isnan(log.stars)
         stars = log.stars[starred][draw_alike([log.items[starred]], [items], rng)]
-    values = np.full(len(fakes), np.asarray(log.values)[holders].min())
+    weights = np.asarray(log.values)[log.events == kind]
+    values = np.full(len(fakes), weights.min() if len(weights) else float(TYPES[str(fakes.event)].weight))
     return replace(fakes, values=values, events=np.full(len(fakes), kind, np.uint8), stars=stars)

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.random import Generator
 
 from shieldrec.attacks.budget import Budget
-from shieldrec.attacks.ids import new_ids
+from shieldrec.attacks.ids import ids_like, new_ids
 from shieldrec.attacks.knowledge import Knowledge
 from shieldrec.attacks.plan import Forged
 from shieldrec.errors import InputError
@@ -53,7 +53,7 @@ def name_accounts(
     """`forged` with ids in place of codes. New ids avoid the `reserved` and the `earlier` attacks'."""
     new, taken, taken_items = forged.hosts < 0, ratings.user_ids, ratings.item_ids
     if len(reserved):
-        taken = taken.append(pd.Index(reserved).dropna()).unique()
+        taken = taken.append(ids_like(pd.Index(reserved).dropna(), taken)).unique()
     for fakes in earlier:
         taken = taken.append(fakes.user_ids).unique()
         taken_items = taken_items.append(fakes.item_ids).unique()
@@ -73,10 +73,20 @@ def name_accounts(
         created.append(hijacked) if len(hijacked) else created,
         item_ids,
         ratings.scale,
+        order=None if ratings.order is None else _places(ratings, forged, rng),
         created=tuple(created.tolist()),
         hijacked=tuple(hijacked.tolist()),
         new_items=tuple(new_items[new_items.isin(item_ids)].tolist()),
     )
+
+
+def _places(ratings: Ratings, forged: Forged, rng: Generator) -> np.ndarray:
+    """Each row's `order`: a new account's from 1, and a real account's at random among its own."""
+    own = pd.Series(ratings.order).groupby(ratings.users).agg(["min", "max"]).to_numpy()
+    first, last = own[forged.hosts[forged.owner]].T
+    among_own = first - 0.5 + rng.integers(np.nan_to_num(last - first).astype(int) + 2)
+    numbered = pd.Series(forged.owner).groupby(forged.owner).cumcount() + 1
+    return np.where(forged.hosts[forged.owner] < 0, numbered, among_own)
 
 
 def inject(ratings: Ratings, *attacks: Fakes) -> Ratings:
@@ -104,13 +114,15 @@ def inject(ratings: Ratings, *attacks: Fakes) -> Ratings:
         new = users < 0
         users[new] = log.n_users + np.arange(new.sum())
         plain = np.full(len(fakes), REVIEWED if log.scale else VIEWED, np.uint8)
-        added = {"events": plain, "stars": np.full(len(fakes), np.nan)} | fakes.arrays
+        added = {"events": plain, "stars": np.full(len(fakes), np.nan), "order": np.arange(len(fakes))}
+        added |= fakes.arrays
+        columns: Any = {name: np.append(column, added[name]) for name, column in log.arrays.items()}
         log = replace(
             log,
             users=np.concatenate([log.users, users[fakes.users]], dtype=np.int32),
             items=np.concatenate([log.items, items[fakes.items]], dtype=np.int32),
             user_ids=log.user_ids.append(fakes.user_ids[new]) if new.any() else log.user_ids,
-            **{name: np.append(column, added[name]) for name, column in log.arrays.items()},
+            **columns,
         )
     return log
 

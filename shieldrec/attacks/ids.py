@@ -31,6 +31,14 @@ def new_ids(real: pd.Index, count: int, rng: Generator) -> pd.Index:
     return pd.Index([kind(text) for text in made] if kind.__name__ == "UUID" else made, dtype=real.dtype)
 
 
+def ids_like(ids: pd.Index, real: pd.Index) -> pd.Index:
+    """`ids` as text or as numbers, whichever the `real` ones are."""
+    if pd.api.types.is_numeric_dtype(real):
+        numbers = pd.to_numeric(ids, errors="coerce")
+        return ids if numbers.hasnans else numbers
+    return ids.astype(str) if real.inferred_type == "string" else ids
+
+
 def _unused_numbers(real: np.ndarray, count: int, rng: Generator) -> np.ndarray:
     used = np.unique(real)
     if int(used[-1]) - int(used[0]) < 2 * (len(used) + count):

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_matrix
 
+from shieldrec import matching
 from shieldrec.attacks.ragged import positions, starts
 from shieldrec.errors import InputError
 from shieldrec.ratings import Ratings
@@ -60,14 +61,14 @@ class Knowledge:
     def item_codes(self, ids: object, name: str) -> np.ndarray:
         """The codes of one item id or of several, each once. `name` is what an error calls them."""
         known = self.ratings.item_ids
-        wanted = list(dict.fromkeys(ids)) if pd.api.types.is_list_like(ids) else [ids]  # type: ignore[call-overload]
-        codes = known.get_indexer(wanted)
+        wanted = list(ids) if pd.api.types.is_list_like(ids) else [ids]  # type: ignore[call-overload]
+        codes = matching.positions(wanted, known)
         if (codes < 0).any():
             unknown, example = wanted[int(codes.argmin())], known[:1].tolist()[0]
             raise InputError(
                 f"The {name} {unknown!r} is not an item of the log: give an id like {example!r}."
             )
-        return codes
+        return pd.unique(codes)
 
     @cached_property
     def counts(self) -> np.ndarray:

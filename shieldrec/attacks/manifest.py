@@ -4,29 +4,36 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, get_origin, get_type_hints
 
 from shieldrec import __version__
+from shieldrec.attacks.accounts import simulate_accounts
+from shieldrec.attacks.budget import Budget
+from shieldrec.attacks.data_set import Genuine, write_data_set
 from shieldrec.attacks.fakes import Fakes
-from shieldrec.attacks.layouts import write_data_set
 from shieldrec.attacks.mix import Mix
 from shieldrec.attacks.scenario import Campaign, launch
 from shieldrec.errors import InputError
 from shieldrec.ratings import Ratings
+from shieldrec.tables.table import Table
 
 NAME = "manifest.json"
-FORMAT = 2
+FORMAT = 3
+# The fields that each format lacks.
+LATER_FIELDS = {1: ("format", "accounts", "accounts_sha256"), 2: ("accounts", "accounts_sha256")}
+BUDGET = {one.name for one in fields(Budget)}
 LIBRARIES = ("numpy", "pandas", "pyarrow", "torch")
 
 
 @dataclass(frozen=True)
 class Manifest:
-    """What was asked for, down to `renumber`; then what `make` found. `files` maps names to hashes.
+    """What was asked for, down to `accounts`; then what `make` found. `files` maps names to hashes.
 
     A manifest without a `format` has format 1: its rows are shuffled, and its fillers default to 5%.
+    Formats 1 and 2 take events as bare interactions, and write one row for each pair.
     """
 
     input: str
@@ -35,7 +42,9 @@ class Manifest:
     seed: int
     layout: str
     renumber: bool
+    accounts: str = ""
     input_sha256: str = ""
+    accounts_sha256: str = ""
     version: str = ""
     libraries: dict[str, str] = field(default_factory=dict)
     results: list[Any] = field(default_factory=list)
@@ -64,25 +73,39 @@ class Manifest:
     @property
     def reading_options(self) -> dict[str, Any]:
         """How to read the input. Format 1 was made by a reader that inferred less, and always took quotes."""
-        return self.reading | ({"infer": False, "quoted": True} if self.format == 1 else {})
+        first = {"infer": False, "quoted": True} if self.format == 1 else {}
+        return self.reading | first | ({"event_column": False} if self.format < 3 else {})
 
-    def make(self, ratings: Ratings, source: str, folder: Path) -> Manifest:
-        """Write the data set and its manifest into the empty `folder`. `ratings` were read from `source`.
+    def make(self, genuine: Genuine, source: str, accounts: str, folder: Path) -> Manifest:
+        """Write the data set and its manifest into the empty `folder`.
 
-        A manifest that has been made before insists on the same input and on the same files.
+        `genuine` was read from `source` and any `accounts`. Without those, a campaign's budget gets simulated
+        ones. A manifest that has been made before insists on the same input and on the same files.
         """
-        file = Path(source).expanduser()
-        digest = _hash_file(file) if file.is_file() else _hash_ratings(ratings)
-        if self.files and digest != self.input_sha256:
-            raise InputError(
-                f"{source} differs from the manifest's input: give the {self.input} it was made from."
-            )
-        first = self.format == 1
-        attacks = launch(ratings, [_format_1(c) if first else c for c in self.campaigns], self.seed)
-        write_data_set(ratings, attacks, folder, self.layout, self.renumber, self.seed, shuffle=first)
+        file, first = Path(source).expanduser(), self.format == 1
+        digest = _hash_file(file) if file.is_file() else _hash_ratings(genuine.ratings)
+        accounts_digest = (
+            _hash_file(Path(accounts).expanduser()) if Path(accounts).expanduser().is_file() else ""
+        )
+        for given, then, differs in (
+            (source, self.input, digest != self.input_sha256),
+            (accounts, self.accounts, accounts_digest != self.accounts_sha256),
+        ):
+            if self.files and differs:
+                raise InputError(
+                    f"{given} differs from the manifest's input: give the {then} it was made from."
+                )
+        genuine = genuine if self.format >= 3 else Genuine(genuine.ratings)
+        if not accounts and any(BUDGET & campaign.keys() for campaign in self.campaigns):
+            simulated = simulate_accounts(genuine.ratings, seed=self.seed).convert_dtypes()
+            genuine = replace(genuine, accounts=Table.of_frame("the simulated accounts", simulated, str))
+        campaigns = [_format_1(campaign) if first else campaign for campaign in self.campaigns]
+        attacks = launch(genuine.ratings, campaigns, self.seed, genuine.unrated_ids)
+        write_data_set(genuine, attacks, folder, self.layout, self.renumber, self.seed, shuffle=first)
         made = replace(
             self,
             input_sha256=digest,
+            accounts_sha256=accounts_digest,
             version=__version__,
             libraries={name: version(name) for name in LIBRARIES},
             results=[_result(fakes) for fakes in attacks],
@@ -96,8 +119,8 @@ class Manifest:
                 f"use shieldrec {self.version} with {self.libraries}."
             )
         record = asdict(self if self.files else made)
-        if first:
-            del record["format"]
+        for name in LATER_FIELDS.get(self.format, ()):
+            del record[name]
         (folder / NAME).write_text(json.dumps(record, indent=2) + "\n", newline="\n")
         return made
 

@@ -14,6 +14,7 @@ def interleave(log: Ratings, genuine: int, aimed: np.ndarray, rng: Generator) ->
 
     Real users' rows stay in order. Where that order follows time or item id, the added rows follow it too.
     Otherwise they go anywhere, except that without times the `aimed` ones keep their place in the profile.
+    A log with an `order` comes in that.
     """
     added = np.arange(len(log)) >= genuine
     profiles = pd.Series(added).groupby([log.users, added])
@@ -23,9 +24,10 @@ def interleave(log: Ratings, genuine: int, aimed: np.ndarray, rng: Generator) ->
         loose[np.lexsort((key, log.users[loose]))] for key in (loose, rng.random(len(loose)))
     )
     places[shuffled] = places[ordered]
-    key = _sort_key(log, genuine)
-    # The running maximum keeps the few real rows that are out of order where they are.
-    key[:genuine] = pd.Series(key[:genuine]).groupby(log.users[:genuine]).cummax()
+    if (key := log.order) is None:
+        key = _sort_key(log, genuine)
+        # The running maximum keeps the few real rows that are out of order where they are.
+        key[:genuine] = pd.Series(key[:genuine]).groupby(log.users[:genuine]).cummax()
     rows = np.empty(len(log), int)
     rows[np.argsort(rng.permutation(log.users), kind="stable")] = np.lexsort((places, key, log.users))
     return rows

@@ -84,7 +84,9 @@ def build(campaign: Campaign) -> Injection:
     return _construct(kind, settings)
 
 
-def launch(ratings: Ratings | Knowledge, campaigns: Sequence[Campaign], seed: int = 0) -> list[Fakes]:
+def launch(
+    ratings: Ratings | Knowledge, campaigns: Sequence[Campaign], seed: int = 0, reserved: Any = ()
+) -> list[Fakes]:
     """Run `campaigns` side by side: each is sized by the genuine log, and no two share an account."""
     check_count("seed", seed)
     knowledge, attacks = Knowledge.of(ratings), [build(campaign) for campaign in campaigns]
@@ -97,7 +99,7 @@ def launch(ratings: Ratings | Knowledge, campaigns: Sequence[Campaign], seed: in
             raise InputError(
                 "The targets are named, and also picked by band or count: give one or the other."
             )
-        results.append(attack(knowledge, targets, own_seed, beside=results))
+        results.append(attack(knowledge, targets, own_seed, results, reserved))
     return results
 
 

@@ -16,9 +16,11 @@ from shieldrec.datasets.movielens import CHECKSUMS, fetch
 from shieldrec.datasets.synthetic_log import synthetic
 from shieldrec.errors import InputError
 from shieldrec.files import read_items, read_ratings
-from shieldrec.files.rating_sources import Reading
+from shieldrec.files.rating_sources import Reading, read_rows
 from shieldrec.files.source import Source
 from shieldrec.ratings import Ratings
+from shieldrec.tables.pairs import Pairs
+from shieldrec.tables.table import Table
 
 SYNTHETIC = {"synthetic": "movies", "synthetic-shop": "shop"}
 NAMES = (*CHECKSUMS, *SYNTHETIC)
@@ -37,6 +39,17 @@ def load(name_or_path: str | Path, *, progress: bool = False, **options: Unpack[
         return synthetic(shape=SYNTHETIC[str(name_or_path)])
     with rating_file(name_or_path, progress) as file:
         return read_ratings(file, **options)
+
+
+def load_rows(
+    name_or_path: str | Path, *, progress: bool = False, **options: Unpack[Reading]
+) -> tuple[Table, Pairs, Ratings]:
+    """The table that `load` reads, the user and item of each of its rows, and the ratings."""
+    if is_synthetic(name_or_path):
+        ratings = load(name_or_path)
+        return Table.of_frame(str(name_or_path), ratings.to_frame().convert_dtypes(), str), ratings, ratings
+    with rating_file(name_or_path, progress) as file:
+        return read_rows(file, **options)
 
 
 def is_synthetic(name_or_path: str | Path) -> bool:

@@ -17,6 +17,7 @@ from shieldrec.cli.main import main
 from shieldrec.files import write_csv
 
 FORMAT_1 = Path(__file__).parent / "format-1"
+FORMAT_2 = Path(__file__).parent / "format-2"
 SCENARIOS = sorted((Path(__file__).parents[2] / "attacks").glob("*.toml"))
 
 
@@ -119,6 +120,14 @@ def test_a_manifest_of_format_1_rebuilds_the_same_bytes(path):
         assert hashlib.sha256(Path("again", name).read_bytes()).hexdigest() == digest
 
 
+@pytest.mark.parametrize("path", sorted(FORMAT_2.glob("*.json")), ids=lambda path: path.stem)
+def test_a_manifest_of_format_2_rebuilds_the_same_bytes(path):
+    """These were written before events had a meaning. Never write them anew."""
+    source = FORMAT_2 / json.loads(path.read_text())["input"]
+    assert main(["attack", str(source), "--rebuild", str(path), "--out", "again"]) == 0
+    assert Path("again/manifest.json").read_bytes() == path.read_bytes()
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_the_manifest_rebuilds_the_same_bytes(layout):
     assert attack("--kind", "mix", "--seed", 7, "--layout", layout, "--scale", 0, 6) == 0
@@ -135,9 +144,9 @@ def test_a_rebuild_refuses_other_input_or_settings(capsys):
     assert "differs from the manifest's input" in capsys.readouterr().err
     assert main(["attack", "--rebuild", "edited.json", "--out", "again"]) == 2
     assert "rebuilt files differ" in capsys.readouterr().err
-    Path("later.json").write_text(json.dumps(manifest | {"format": 3}))
+    Path("later.json").write_text(json.dumps(manifest | {"format": 4}))
     assert main(["attack", "--rebuild", "later.json", "--out", "again"]) == 2
-    assert "its format is 3" in capsys.readouterr().err
+    assert "its format is 4" in capsys.readouterr().err
     assert not Path("again").exists()
 
 
@@ -179,6 +188,9 @@ def test_a_layout_refuses_an_id_that_would_split(capsys):
         (["--kind", "breakage", "--size", 1], None, "ask for fewer"),
         (["--kind", "ring", "--days", -1], None, "days is -1"),
         ([], "[[campaign]]\nkind = 'mix'\nkinds = [{kind = 'cult'}]", "choose from random"),
+        (["--devices", 0], None, "devices is 0"),
+        (["--event", "view"], None, "the log has no such events"),
+        (["--accounts-file", "missing.csv"], None, "missing.csv"),
         (["--seed", -1], None, "seed is -1"),
         (["--out", "."], None, "is an input"),
         (["--rebuild", "ratings.csv"], None, "not a manifest"),
