@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from shieldrec import attacks, datasets, evaluation, recommenders, social
     from shieldrec.detection.detector import Detector, scan
     from shieldrec.errors import InputError
+    from shieldrec.evaluation.audit.prices import audit
     from shieldrec.files import read_ratings
     from shieldrec.hosts import shield
     from shieldrec.ratings import Ratings
@@ -21,6 +22,7 @@ __all__ = [
     "Scale",
     "Verdict",
     "attacks",
+    "audit",
     "datasets",
     "evaluation",
     "read_ratings",
@@ -30,13 +32,14 @@ __all__ = [
     "social",
 ]
 
-# Names load on first use, so that importing the package does not pay for torch and gensim.
+# Names load on first use, so that importing the package does not pay for torch.
 _HOMES = {
     "Detector": "detection.detector",
     "InputError": "errors",
     "Ratings": "ratings",
     "Scale": "scale",
     "Verdict": "verdict",
+    "audit": "evaluation.audit.prices",
     "read_ratings": "files",
     "scan": "detection.detector",
     "shield": "hosts",

@@ -11,7 +11,7 @@ from shieldrec import __version__
 from shieldrec.cli.reading import for_command
 from shieldrec.errors import InputError
 
-COMMANDS = ("demo", "scan", "explain", "review", "attack", "bench", "social")
+COMMANDS = ("demo", "scan", "explain", "review", "attack", "audit", "bench", "social")
 BAD_INPUT = 2
 INTERRUPTED = 130
 
@@ -20,6 +20,7 @@ examples:
   shieldrec demo
   shieldrec scan ratings.csv --out out/scan
   shieldrec attack ratings.csv --kind average --size 0.05 --filler 0.05 --out out/attacked
+  shieldrec audit ratings.csv --out out/audit
   shieldrec bench quick --data ratings.csv
 
 `shieldrec COMMAND --help` lists a command's options."""

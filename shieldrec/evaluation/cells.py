@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -43,13 +44,13 @@ class Baseline:
         rows: list[Row] = []
         with _reporting(rows, {}):
             split, seed = self.trial.split(log), self.trial.seed
-            train, model = split.train, _build(self.recommender, seed)
+            train, model = split.train, build_model(self.recommender, seed)
             if isinstance(model, Shelf):
                 return split.measure_shelf(model, train, self.targets)
-            trained = _train(self.recommender, train, None, seed)
+            trained = train_part(self.recommender, train, None, seed)
             measured = split.measure(trained, self.targets)
             if self.targets and trained.predict is not None:
-                other = _train(
+                other = train_part(
                     self.recommender, train, flagging(train.user_ids, draw_users(train, 1, seed)), seed
                 )
                 for target in self.targets:
@@ -87,7 +88,7 @@ class Cell:
             measured = {np.packbits(~poisoned.added).tobytes(): baselines}
 
             def models(verdict: Verdict) -> list[list[Row]]:
-                keep = poisoned.kept(verdict)
+                keep = verdict.keeps_rows(poisoned.ratings)
                 if (key := np.packbits(keep).tobytes()) not in measured:
                     measured[key] = [
                         self._measure(part, split, poisoned, verdict) for part in self.recommenders
@@ -100,9 +101,9 @@ class Cell:
                 with _reporting(rows, labels):
                     verdict, graded = defend(defence, poisoned, seed)
                     if defence.use is not None and first is None:
-                        first = ~poisoned.kept(verdict)
+                        first = ~verdict.keeps_rows(poisoned.ratings)
                     elif defence.use is not None and first is not None:
-                        graded["agreement"] = _jaccard(first, ~poisoned.kept(verdict))
+                        graded["agreement"] = _jaccard(first, ~verdict.keeps_rows(poisoned.ratings))
                     rows += [labels | {"metric": name, "value": value} for name, value in graded.items()]
                     stages = zip(self.recommenders, baselines, attacked, models(verdict), strict=True)
                     for part, *stage in stages:
@@ -113,10 +114,10 @@ class Cell:
     def _measure(self, recommender: Part, split: Split, poisoned: Poisoned, verdict: Verdict) -> list[Row]:
         rows: list[Row] = []
         with _reporting(rows, {}):
-            model, ratings = _build(recommender, self.trial.seed), poisoned.ratings
+            model, ratings = build_model(recommender, self.trial.seed), poisoned.ratings
             if isinstance(model, Shelf):
-                return split.measure_shelf(model, ratings.take(poisoned.kept(verdict)), self.targets)
-            rows += split.measure(_train(recommender, ratings, verdict, self.trial.seed), self.targets)
+                return split.measure_shelf(model, verdict.clean(ratings), self.targets)
+            rows += split.measure(train_part(recommender, ratings, verdict, self.trial.seed), self.targets)
         return rows
 
     def _compare(
@@ -146,14 +147,18 @@ class Cell:
                 )
 
 
-def _build(recommender: Part, seed: int) -> Any:
+def build_model(recommender: Part, seed: int) -> Any:
+    """A ready model that leaves its `random_state` open gets `seed` too."""
     model = recommender.build(seed=seed, random_state=seed)
+    if getattr(model, "random_state", seed) is None:
+        model = copy(model)
+        model.random_state = seed
     return model if hasattr(model, "fit") or not callable(model) else model()
 
 
-def _train(recommender: Part, ratings: Ratings, verdict: Verdict | None, seed: int) -> Trained:
+def train_part(recommender: Part, ratings: Ratings, verdict: Verdict | None, seed: int) -> Trained:
     seen = replace(ratings, values=None, scale=None) if recommender.options.get("as_clicks") else ratings
-    return train_model(_build(recommender, seed), seen, verdict, seed)
+    return train_model(build_model(recommender, seed), seen, verdict, seed)
 
 
 def _means(rows: list[Row], targets: Targets) -> dict[tuple[str, int | None], float]:

@@ -4,28 +4,27 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
 from importlib.metadata import distributions
 from pathlib import Path
 from platform import python_version
-from typing import Any
+from typing import Any, Protocol
 
 import joblib
 import pandas as pd
 
 from shieldrec import __version__
-from shieldrec.evaluation.cells import FAILED, Baseline, Cell
+from shieldrec.evaluation.cells import FAILED
 from shieldrec.evaluation.logs import Log
 from shieldrec.evaluation.parts import Part
-from shieldrec.evaluation.trial import Row
+from shieldrec.evaluation.trial import Row, Trial
 from shieldrec.files import atomic_file
 from shieldrec.ratings import Ratings
 
 LIBRARIES = (
     "cornac",
-    "gensim",
     "implicit",
     "lenskit",
     "lightgbm",
@@ -38,6 +37,16 @@ LIBRARIES = (
     "torch",
     "torch-geometric",
 )
+
+
+class Work(Protocol):
+    """A frozen dataclass whose fields settle the rows that `run` makes of a log."""
+
+    @property
+    def trial(self) -> Trial: ...
+
+    @property
+    def run(self) -> Callable[..., list[Row]]: ...
 
 
 def versions() -> dict[str, str]:
@@ -62,17 +71,17 @@ class Checkpoint:
         self._logs = {name: _log_hash(log) for name, log in logs.items()}
         self._fingerprint = cache(Part.fingerprint)
 
-    def load(self, cell: Baseline | Cell) -> list[Row] | None:
+    def load(self, cell: Work) -> list[Row] | None:
         path = self._path(cell)
         return json.loads(path.read_text(encoding="utf-8")) if path.exists() else None
 
-    def save(self, cell: Baseline | Cell, rows: list[Row]) -> None:
+    def save(self, cell: Work, rows: list[Row]) -> None:
         """A cell with a failure is not saved, so the next run tries it again."""
         if all(row["metric"] != FAILED for row in rows):
             with atomic_file(self._path(cell)) as path:
                 path.write_text(json.dumps(rows), encoding="utf-8")
 
-    def _path(self, cell: Baseline | Cell) -> Path:
+    def _path(self, cell: Work) -> Path:
         key = joblib.hash((self._context, self._logs[cell.trial.log], self._describe(cell)))
         return self.folder / f"{key}.json"
 

@@ -15,7 +15,7 @@ REVIEWED = 100
 
 def grade(verdict: Verdict, poisoned: Poisoned, judged: np.ndarray) -> dict[str, float]:
     """Every metric of a scan. `judged` marks the users whose label the defence was not given."""
-    keep = poisoned.kept(verdict)
+    keep = verdict.keeps_rows(poisoned.ratings)
     found = _accounts(verdict, poisoned, judged & poisoned.known) | _losses(verdict, poisoned, keep)
     if poisoned.directions:
         found |= _targets(verdict, poisoned, keep)

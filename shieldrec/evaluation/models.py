@@ -14,7 +14,9 @@ import pandas as pd
 
 from shieldrec.errors import InputError
 from shieldrec.hosts import Listed, recommend, shield
+from shieldrec.hosts.guard import history_matrix
 from shieldrec.hosts.wrapping import library_of
+from shieldrec.ranking import recommendations
 from shieldrec.ratings import Ratings
 from shieldrec.recommenders import Recommender
 from shieldrec.verdict import Verdict
@@ -38,7 +40,7 @@ def train_model(model: Any, ratings: Ratings, verdict: Verdict | None = None, se
     """Train a copy of `model` on what `verdict` leaves of `ratings`, exactly as a shield would.
 
     `model` is one of `shieldrec.recommenders`, a model of a library that `shield` knows, or an object with
-    `fit(DataFrame)`, `recommend(users, n)` and, if it predicts ratings, `predict(users, items)`. Flagged
+    `fit(DataFrame)` and `recommend(users, n)`, `predict(users, items)` or both. Flagged
     users are served from their histories. `seed` is for LensKit, whose models hold none of their own.
     """
     if not isinstance(model, Recommender):
@@ -58,10 +60,10 @@ def _own(model: Recommender) -> Trained:
 def _through_shield(model: Any, ratings: Ratings, flagged: list[Any], pairs: list[Any], seed: int) -> Trained:
     shielded = shield(model, detector=Listed(flagged, pairs))
     library = library_of(model)
-    if library == "generic" and not hasattr(model, "recommend"):
+    if library == "generic" and not (hasattr(model, "recommend") or hasattr(model, "predict")):
         raise InputError(
             f"A {type(model).__name__} cannot be evaluated: give a model of a library that `shield` knows, "
-            "or an object with fit(frame) and recommend(users, n)."
+            "or an object with fit(frame), and recommend(users, n) or predict(users, items)."
         )
     if library == "lenskit":
         import torch
@@ -88,7 +90,20 @@ def _through_shield(model: Any, ratings: Ratings, flagged: list[Any], pairs: lis
         joined = Ratings.from_frame(rows, scale=ratings.scale, implicit=ratings.scale is None)
         return _through_shield(model, joined, [*flagged, *newcomers.user_ids], pairs, seed)
 
-    return Trained(_predictor(shielded, library), partial(recommend, shielded), serving)
+    predict = _predictor(shielded, library)
+    if library == "generic" and not hasattr(model, "recommend"):
+        return Trained(predict, partial(_best_predicted, predict, ratings), serving)
+    return Trained(predict, partial(recommend, shielded), serving)
+
+
+def _best_predicted(predict: Any, ratings: Ratings, users: pd.Index, n: int) -> pd.DataFrame:
+    items = ratings.item_ids
+
+    def scores(rows: np.ndarray) -> np.ndarray:
+        columns = np.tile(np.arange(len(items)), len(rows))
+        return predict(users[rows].repeat(len(items)), items[columns]).reshape(len(rows), -1)
+
+    return recommendations(scores, history_matrix(ratings, users, items), n, users, items)
 
 
 def _predictor(shielded: Any, library: str) -> Callable[[pd.Index, pd.Index], np.ndarray] | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib.util import find_spec
@@ -154,6 +154,14 @@ def define(role: str, name: str, table: Any, folder: Path) -> list[Part]:
     if built_in is None or table:
         _check_settings(parts[0], list(parts[0].settings))
     return [part for part in parts if not (part.options.get("optional") and part.missing)]
+
+
+def require_installed(recommenders: Iterable[Part]) -> None:
+    if absent := next((part for part in recommenders if part.missing), None):
+        raise InputError(
+            f"The recommender {absent.name} needs {absent.missing}, which is not installed: "
+            "see the extras in docs/benchmarks.md."
+        )
 
 
 def _is_hint(hint: Any) -> bool:

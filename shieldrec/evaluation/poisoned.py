@@ -80,14 +80,6 @@ class Poisoned:
         """Each target of an attack, with "push" or "nuke"."""
         return {item: rows.direction for rows in self.campaigns if not rows.honest for item in rows.targets}
 
-    def kept(self, verdict: Verdict) -> np.ndarray:
-        """For each row, whether `verdict` leaves it."""
-        log = self.ratings
-        keep = ~log.user_ids.isin(verdict.flagged)[log.users]
-        rows = np.flatnonzero(log.user_ids.isin(verdict.dropped["user"])[log.users])
-        keep[rows] = verdict.keeps(log.user_ids[log.users[rows]], log.item_ids[log.items[rows]])
-        return keep
-
     def authors(self, rows: np.ndarray) -> np.ndarray:
         """For each user, whether any of the marked rows is theirs."""
         return np.bincount(self.ratings.users[rows], minlength=self.ratings.n_users) > 0

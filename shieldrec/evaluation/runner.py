@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
@@ -14,11 +16,12 @@ import pandas as pd
 from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
+from shieldrec.attacks.checks import check_count
 from shieldrec.datasets import load
 from shieldrec.errors import InputError
-from shieldrec.evaluation.cells import Baseline, Cell
-from shieldrec.evaluation.checkpoint import Checkpoint
+from shieldrec.evaluation.checkpoint import Checkpoint, Work
 from shieldrec.evaluation.logs import Log
+from shieldrec.evaluation.parts import require_installed
 from shieldrec.evaluation.plan import baselines_of, plan
 from shieldrec.evaluation.results import failures, runs_frame, summarise
 from shieldrec.evaluation.suite import Suite, load_suite
@@ -93,39 +96,39 @@ def measure(
     progress: bool,
 ) -> pd.DataFrame:
     """`measure_suite`, on logs that have been read."""
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"seed is {seed!r}: give a whole number of at least 0.")
-    if not isinstance(jobs, Integral) or not jobs:
-        raise InputError(f"jobs is {jobs!r}: give a number of processes, or -1 for one per core.")
+    check_count("seed", seed)
     planned = [(one.name, cell) for one in suite.experiments for cell in plan(one, logs, int(seed))]
     if not planned:
         raise InputError(f"No experiment of the suite {suite.name} fits this log: see their `only_on`.")
-    if absent := [part for _, cell in planned for part in cell.recommenders if part.missing]:
-        raise InputError(
-            f"The recommender {absent[0].name} needs {absent[0].missing}, which is not installed: "
-            "see the extras in docs/benchmarks.md."
-        )
+    require_installed(part for _, cell in planned for part in cell.recommenders)
     needs = baselines_of([cell for _, cell in planned])
     store = None if checkpoint is None else Checkpoint(checkpoint, logs)
-    with _backend(jobs, scheduler, logs):
+    with backend(jobs, scheduler, logs):
         first: dict[Any, tuple] = {baseline: () for baselines in needs.values() for baseline in baselines}
-        baselines = _run_all(first, logs, store, "clean models", progress)
+        baselines = run_cells(first, logs, store, "clean models", progress)
         second = {cell: ([baselines[baseline] for baseline in needed],) for cell, needed in needs.items()}
-        rows = _run_all(second, logs, store, "cells", progress)
+        rows = run_cells(second, logs, store, "cells", progress)
     runs = runs_frame((name, cell, rows[cell]) for name, cell in planned)
     if runs.empty:
         raise InputError(f"The suite {suite.name} measures nothing: a shelf needs `attacks`.")
     return runs
 
 
-def _run_all(
-    arguments: Mapping[Any, tuple], logs: Logs, store: Checkpoint | None, label: str, progress: bool
+def run_cells(
+    arguments: Mapping[Any, tuple],
+    logs: Logs,
+    store: Checkpoint | None,
+    label: str,
+    progress: bool,
+    deadline: float = math.inf,
 ) -> dict[Any, list[Row]]:
+    """The rows of each cell, less those not begun when `time.monotonic` passed `deadline`."""
     done = {cell: rows for cell in arguments if store and (rows := store.load(cell)) is not None}
     waiting = [cell for cell in arguments if cell not in done]
     calls = (
         delayed(_run)(number, cell, logs[cell.trial.log], arguments[cell])
         for number, cell in enumerate(waiting)
+        if time.monotonic() < deadline
     )
     parallel = Parallel(return_as="generator_unordered", batch_size=1)
     for number, rows in track(parallel(calls), label, progress, len(waiting)) if waiting else ():
@@ -135,14 +138,17 @@ def _run_all(
     return done
 
 
-def _run(number: int, cell: Baseline | Cell, log: Log, arguments: tuple) -> tuple[int, list[Row]]:
+def _run(number: int, cell: Work, log: Log, arguments: tuple) -> tuple[int, list[Row]]:
     # Sums depend on the number of threads, and a result must not depend on where its cell ran.
     with threadpool_limits(1):
         return number, cell.run(log, *arguments)
 
 
 @contextmanager
-def _backend(jobs: int, scheduler: str | None, logs: Logs) -> Iterator[None]:
+def backend(jobs: int, scheduler: str | None, logs: Logs) -> Iterator[None]:
+    """Where `run_cells` runs them: in `jobs` processes, or on the Dask cluster at `scheduler`."""
+    if not isinstance(jobs, Integral) or not jobs:
+        raise InputError(f"jobs is {jobs!r}: give a number of processes, or -1 for one per core.")
     if scheduler is None:
         try:
             with parallel_config("loky", n_jobs=jobs, inner_max_num_threads=1):
