@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from shieldrec.detection.accounts.table import Accounts
-from shieldrec.detection.audiences.table import Audiences
+from shieldrec.detection.audiences.table import Audiences, ItemIndex
 from shieldrec.detection.workers import Result, Workers
 from shieldrec.ratings import Ratings
 from shieldrec.scale import Scale
@@ -90,14 +90,14 @@ class MemoryLog(Log):
         return cls(*users, item_ids, item_keys, scale, timed, workers, timelines)
 
     @cached_property
-    def _audiences(self) -> Audiences:
-        return Audiences.of(self.timelines, len(self.item_keys))
+    def _by_item(self) -> ItemIndex:
+        return ItemIndex.of(self.timelines, len(self.item_keys))
 
     def take(self, users: np.ndarray) -> Timelines:
         return self.timelines.take(users)
 
     def audiences(self, items: np.ndarray) -> Audiences:
-        return self._audiences.take(items)
+        return self._by_item.take(items)
 
     def statistics(self, genres: np.ndarray) -> ItemStatistics:
         return ItemStatistics.of(self.timelines, genres)
@@ -109,7 +109,7 @@ class MemoryLog(Log):
         return self.workers.stream(run, batches(self.lengths), "Judging accounts")
 
     def map_items(self, work: ItemWork, accounts: Accounts) -> list[pd.DataFrame]:
-        tasks = batches(np.diff(self._audiences.starts))
+        tasks = batches(np.diff(self._by_item.starts))
         return self.workers.map(lambda items: work(self.audiences(items), accounts), tasks, "Judging items")
 
 

@@ -25,6 +25,7 @@ from shieldrec.detection.log import Log
 from shieldrec.detection.model import Model
 from shieldrec.detection.settings import FEWEST_ITEMS, FEWEST_RATINGS, FEWEST_USERS, ROUNDS, Settings
 from shieldrec.detection.side_information import SideInformation
+from shieldrec.detection.spilling import spilled
 from shieldrec.detection.suspects import Suspects
 from shieldrec.detection.tables import as_verdict
 from shieldrec.errors import InputError
@@ -87,9 +88,12 @@ def detect(
         final = next((done for done in rounds[::-1] if suspects.same_as(done.held, len(genres))), None)
         if final or len(rounds) == (1 if "hold-out" in without else ROUNDS):
             break
+        rounds[-1] = rounds[-1]._replace(seen=replace(seen, accounts=spilled(accounts)))
+        del seen, accounts
 
     # 5. Add the cohorts that sign-up times and shared keys give away. Flag, drop, and queue what is left.
     held, seen, findings, unexplained = _mildest(rounds, final or rounds[-1])
+    del rounds, final, accounts, scored
     cohorts = find_cohorts(log, seen, side.identities, settings)
     decision = decide(with_cohorts(findings, cohorts), len(log.keys), settings.false_alarms)
     network = seen.group_scorer.baseline.network

@@ -11,7 +11,7 @@ from shieldrec.detection.accounts.table import KEPT
 from shieldrec.detection.assessment import Assessment
 from shieldrec.detection.decision import Decision
 from shieldrec.detection.explanations import account_reasons, group_reasons
-from shieldrec.detection.log import Log
+from shieldrec.detection.log import BATCH_USERS, Log
 from shieldrec.detection.settings import CAMPAIGN, SUSPECT, Settings
 from shieldrec.detection.side_information import SideInformation
 from shieldrec.signals.item_statistics import COUNT
@@ -38,6 +38,8 @@ def as_verdict(
     accounts, rows, targets = seen.accounts, log.places, _targets(decision)
     users = _users(log, seen, decision, targets, side, settings)
     dropped = decision.removed[~users["flagged"].to_numpy()[decision.removed["user"]]]
+    users, items = users.take(rows), _items(log, seen, unexplained, targets)
+    users.index = pd.RangeIndex(len(users))
     evidence = {
         "likeness to simulated fakes": accounts.logits[rows],
         "likeness to paid reviewers": accounts.paid[rows],
@@ -45,7 +47,7 @@ def as_verdict(
     }
     evidence |= {name: accounts.features[rows, KEPT.index(feature)] for name, feature in SHOWN.items()}
     return Verdict(
-        users=users.iloc[rows].reset_index(drop=True),
+        users=users,
         campaigns=targets.assign(item=log.item_ids[targets["item"]])[CAMPAIGN_COLUMNS],
         dropped=pd.DataFrame(
             {
@@ -54,12 +56,20 @@ def as_verdict(
                 "campaign": dropped["campaign"].to_numpy(),
             }
         ),
-        items=_items(log, seen, unexplained, targets),
+        items=items,
         timed=log.timed,
         evidence=pd.DataFrame(evidence, copy=False),
-        positions=unit_rows(accounts.positions[rows]),
+        positions=_directions(accounts.positions, rows),
         notes=side.notes,
     )
+
+
+def _directions(positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """In batches, since this is the verdict's largest array."""
+    directions = np.empty_like(positions)
+    for first in range(0, len(rows), BATCH_USERS):
+        directions[first : first + BATCH_USERS] = unit_rows(positions[rows[first : first + BATCH_USERS]])
+    return directions
 
 
 def as_scores(logits: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -34,13 +34,8 @@ class Audiences:
 
     @classmethod
     def of(cls, timelines: Timelines, n_items: int, first_user: int = 0) -> Audiences:
-        starts, rows = group_rows(timelines.items, n_items)
-        users = (timelines.owners + np.int32(first_user))[rows]
-        gaps, adjacent = np.full(len(rows), np.nan, np.float32), np.full(len(rows), -1, np.int32)
-        _nearest(timelines.starts, timelines.items, timelines.times, gaps, adjacent)
-        events = np.zeros(len(rows), np.uint8) if timelines.events is None else timelines.events
-        columns = timelines.levels, timelines.times, gaps, adjacent, events
-        return cls(np.arange(n_items), starts, users, *(column[rows] for column in columns))
+        table = ItemIndex.of(timelines, n_items).take(np.arange(n_items))
+        return replace(table, users=table.users + np.int32(first_user))
 
     @classmethod
     def merge(cls, parts: Sequence[Audiences]) -> Audiences:
@@ -79,14 +74,44 @@ class Audiences:
         return Audiences(self.items, starts, *(getattr(self, name)[rows] for name in COLUMNS))
 
 
+@dataclass(frozen=True, eq=False)
+class ItemIndex:
+    """Item i has the rows `rows[starts[i]:starts[i + 1]]` of `timelines`, by those `users`. This takes a
+    third of the memory of all the audiences."""
+
+    timelines: Timelines
+    starts: np.ndarray
+    rows: np.ndarray
+    users: np.ndarray
+
+    @classmethod
+    def of(cls, timelines: Timelines, n_items: int) -> ItemIndex:
+        starts, rows = group_rows(timelines.items, n_items)
+        return cls(timelines, starts, rows, timelines.owners[rows])
+
+    def take(self, items: np.ndarray) -> Audiences:
+        starts, entries = gather_rows(self.starts, items)
+        rows, users, log = self.rows[entries], self.users[entries], self.timelines
+        gaps, adjacent = np.full(len(rows), np.nan, np.float32), np.full(len(rows), -1, np.int32)
+        levels, times = log.levels.take(rows), log.times.take(rows)
+        _nearest(log.starts, log.items, log.times, rows, users, gaps, adjacent)
+        events = np.zeros(len(rows), np.uint8) if log.events is None else log.events[rows]
+        return Audiences(np.asarray(items, int), starts, users, levels, times, gaps, adjacent, events)
+
+
 @compiled()
 def _nearest(
-    starts: np.ndarray, items: np.ndarray, times: np.ndarray, gaps: np.ndarray, adjacent: np.ndarray
+    starts: np.ndarray,
+    items: np.ndarray,
+    times: np.ndarray,
+    rows: np.ndarray,
+    users: np.ndarray,
+    gaps: np.ndarray,
+    adjacent: np.ndarray,
 ) -> None:
-    for user in range(len(starts) - 1):
-        for row in range(starts[user], starts[user + 1]):
-            least = np.inf
-            for other in range(row - 1, row + 2, 2):
-                if starts[user] <= other < starts[user + 1] and abs(times[other] - times[row]) < least:
-                    least = abs(times[other] - times[row])
-                    gaps[row], adjacent[row] = least, items[other]
+    for entry in range(len(rows)):
+        row, user, least = rows[entry], users[entry], np.inf
+        for other in range(row - 1, row + 2, 2):
+            if starts[user] <= other < starts[user + 1] and abs(times[other] - times[row]) < least:
+                least = abs(times[other] - times[row])
+                gaps[entry], adjacent[entry] = least, items[other]
