@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from shieldrec.events import BOUGHT, CANCELLED, ENGAGED, REVIEWED, VIEWED
 from shieldrec.tables.event_types import TYPES, EventType, EventTypes
 from shieldrec.tables.ids import distinct_texts, mask_of
 from shieldrec.tables.names import matches
-from shieldrec.tables.numbers import MISSING, numbers
+from shieldrec.tables.numbers import MISSING, numbers, plain_numbers
 from shieldrec.tables.pairs import Log
 from shieldrec.tables.rating_values import rating_values
 from shieldrec.tables.table import Table, shorten
@@ -44,7 +46,7 @@ def event_rows(
     bits = np.array([kind.bit for kind in types], np.uint8)[codes]
     weights = np.array([kind.weight for kind in types], float)[codes]
     if "quantity" in found:
-        quantities = numbers(table, found["quantity"])
+        quantities = _quantities(table, found["quantity"])
         returned = (quantities < 0) & (bits == BOUGHT)
         bits[returned] = CANCELLED
         units = np.where(weights < 0, np.abs(quantities), quantities)  # a return may have either sign
@@ -56,6 +58,15 @@ def event_rows(
         # An export may repeat a review's stars on its author's other rows, which stay what they are.
         bits[~np.isnan(stars) & (bits == BOUGHT)] |= REVIEWED
     return {"values": weights, "events": bits, "stars": stars}
+
+
+def _quantities(table: Table, column: int) -> np.ndarray:
+    """Accounting writes -4 as (4) or 4-."""
+    cells = table.cells(column)
+    if pa.types.is_string(cells.type) and plain_numbers(table, column) is None:
+        signed = pc.replace_substring_regex(cells, r"^\s*(?:\((.+)\)|(.+)-)\s*$", r"-\1\2")
+        table = replace(table, columns=[signed] * (column + 1))
+    return numbers(table, column)
 
 
 def _types(

@@ -73,7 +73,8 @@ def row_arrays(
         arrays["times"] = times(table, found["timestamp"], meaning.get("time_format"))
     if "order" in found:
         arrays["order"] = numbers(table, found["order"])
-        table.refuse(np.isnan(arrays["order"]) & among, found["order"], "where its place is needed.")
+        placed = (arrays["order"] == arrays["order"].round()) & (np.abs(arrays["order"]) < 1e10)
+        table.refuse(among & ~placed, found["order"], "which is no place. Give whole numbers under 10^10.")
     elif meaning.get("order") is True:
         arrays["order"] = np.arange(first_row, first_row + len(table), dtype=float)
     return arrays

@@ -62,8 +62,9 @@ def test_a_shops_export_needs_no_option(write):
     assert "'refund' as cancellation (-5)" in " ".join(log.notes)
 
 
-def test_returns_come_off_an_invoices_quantities(write):
-    log = read_ratings(write(INVOICES))
+@pytest.mark.parametrize("returned", ["-4", "(4)", "4-"])
+def test_returns_come_off_an_invoices_quantities(write, returned):
+    log = read_ratings(write(INVOICES.replace("-4", returned)))
     assert by_pair(log) == {"17 A1": 5, "18 A1": 1}
     assert log.events.tolist() == [BOUGHT | CANCELLED, BOUGHT]
 

@@ -52,7 +52,7 @@ class Spread:
     scale: Scale | None = None
     star_scale: Scale | None = None
     values: np.ndarray | None = None
-    has_events: bool = False
+    ordered: bool = False
     notes: tuple[str, ...] = ()
 
     @property
@@ -128,7 +128,7 @@ def _read(cluster: Cluster, source: Source, options: Reading) -> Spread:
     read, rows = _assemble(cluster, parts, shards, censuses)
     if not (pairs := int(read.lengths.sum())):
         raise reader.table.error(NO_WEIGHT)
-    read = replace(read, **scales, values=values, has_events=events or "purchase" in found)
+    read = replace(read, **scales, values=values, ordered=bool(options.get("order")))
     if (reviews := read.reviews()) and reviews.lengths.sum() == pairs:
         read = reviews
     sizes = f"{pairs:,} rows by {len(read.keys):,} users of {len(read.item_ids):,} items"
@@ -148,7 +148,7 @@ def _send(cluster: Cluster, ratings: Ratings) -> Spread:
         scale=ratings.scale,
         star_scale=ratings.star_scale,
         values=ratings.values,
-        has_events=ratings.events is not None,
+        ordered=ratings.ordered,
     )
 
 
