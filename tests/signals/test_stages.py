@@ -2,11 +2,15 @@
 
 import numpy as np
 import pandas as pd
+import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import block_diag, csr_matrix
+from torch.nn import functional
 
 from shieldrec import Ratings
+from shieldrec.signals import cnn
 from shieldrec.signals.cnn import ImageNetwork
 from shieldrec.signals.cooccurrence import Cooccurrence
 from shieldrec.signals.deepwalk import deepwalk, random_walks
@@ -15,6 +19,8 @@ from shieldrec.signals.images import ROWS, WIDTH, timeline_images
 from shieldrec.signals.likeness import sequence_likeness
 from shieldrec.signals.near_duplicates import DuplicateIndex
 from shieldrec.signals.neighbours import nearest, unit_rows
+from shieldrec.signals.newton import minimise
+from shieldrec.signals.svd import randomised_svd
 from shieldrec.signals.timelines import Timelines
 
 profiles = st.lists(st.integers(0, 15), min_size=1, unique=True)
@@ -81,12 +87,47 @@ def test_an_image_has_a_column_per_rating_in_order_of_time():
     assert image[ROWS.index("rating"), :4].tolist() == [1, 128, 255, 0]
 
 
-def test_the_network_sees_an_order_that_averages_hide():
+@pytest.mark.parametrize("device", ["cpu", "cpu:0"], ids=["numpy", "torch"])
+def test_the_network_sees_an_order_that_averages_hide(device):
     rng, fake = np.random.default_rng(0), np.arange(600) % 2 == 1
     images = rng.integers(1, 256, (600, len(ROWS), WIDTH), np.uint8)
     images[fake, 0] = np.sort(images[fake, 0])
-    odds = ImageNetwork.train(images[:400], fake[:400]).score(images[400:])
+    odds = ImageNetwork.train(images[:400], fake[:400], device=device).score(images[400:], device)
     assert np.mean((odds > 0) == fake[400:]) > 0.9
+
+
+def test_the_networks_gradient_is_that_of_torchs_own_layers():
+    rng, fake = np.random.default_rng(0), np.arange(20) % 2 == 1
+    images = rng.integers(1, 256, (20, 3, 10), np.uint8) * (np.arange(10) < rng.integers(1, 12, (20, 1, 1)))
+    shapes = [(16, 6, 2), (16, 16, 2), (1, 32), 16, 16, 1]
+    weights = [rng.normal(0, 0.2, shape).astype(np.float32) for shape in shapes]
+    patches, filled = cnn._patches(images, np.array([[128] * 3, [70] * 3]))
+
+    first, second, dense, *biases = tensors = [torch.tensor(w, requires_grad=True) for w in weights]
+    planes, mask = torch.tensor(patches[:, :, 6:]).mT, torch.tensor(filled)[:, None]
+    hidden = functional.conv1d(planes, first, biases[0], padding=1)[:, :, :-1].relu()
+    hidden = functional.conv1d(hidden, second, biases[1], stride=2).relu() * mask
+    pooled = torch.cat([hidden.sum(2) / mask.sum(2), hidden.amax(2) / 4], 1)
+    predicted = functional.linear(pooled, dense, biases[2])[:, 0].sigmoid() * (1 - cnn.UNMARKED)
+    functional.binary_cross_entropy(predicted, torch.tensor(fake).float()).backward()
+    for slope, tensor in zip(cnn._gradient(np, patches, filled, weights, fake), tensors, strict=True):
+        np.testing.assert_allclose(slope, tensor.grad, atol=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(40, 9), (9, 40), (2, 5)])
+def test_the_svd_rebuilds_a_matrix_of_its_rank(shape):
+    rng = np.random.default_rng(0)
+    matrix = rng.normal(size=(shape[0], 3)) @ rng.normal(size=(3, shape[1]))
+    left, right = randomised_svd(matrix, 3, seed=0)
+    np.testing.assert_allclose(left @ right.T, matrix, atol=1e-6)
+
+
+def test_newtons_method_recovers_from_a_step_too_long():
+    def hyperbola(x):
+        root = np.sqrt(1 + (x - 3) ** 2)
+        return root.sum(), (x - 3) / root, np.diag(root**-3)
+
+    assert minimise(hyperbola, 1) == pytest.approx(3, abs=1e-3)
 
 
 def test_a_copy_is_traced_to_its_source():

@@ -177,6 +177,13 @@ def planted(bench: Bench, shape: str, size: int = 25 * MILLION) -> Iterator[Row]
         yield Row("scan", log, None, measure=name.replace("_", " "), value=value)
 
 
+def gpu(bench: Bench) -> Iterator[Row]:
+    for log in (bench.synthetic("movies", size, True) for size in (100_000, MILLION)):
+        ours, theirs, differing = apart(trials.on_devices, log, bench.seed)
+        beside = partial(Row, 'scan, device="cuda"', log, ours, 'device="cpu"', theirs)
+        yield from (beside(), beside("users flagged on one device only", differing))
+
+
 Part = Callable[[Bench], Iterator[Row]]
 # In order of importance, since a run may be cut short.
 TARGETS: dict[str, Part] = {
@@ -207,6 +214,6 @@ LARGE: dict[str, Part] = {
     "growth": growth,
     **{f"{shape}-25m": partial(planted, shape=shape) for shape in SHAPES},
 }
-PARTS = TARGETS | SMALL | LARGE
-GROUPS = {"targets": list(TARGETS), "small": ["scan", "command", *SMALL], "all": list(PARTS)}
-GROUPS["large"] = [name for name in PARTS if name not in GROUPS["small"]]
+PARTS = TARGETS | SMALL | LARGE | {"gpu": gpu}
+GROUPS = {"targets": [*TARGETS], "small": ["scan", "command", *SMALL], "all": [*TARGETS, *SMALL, *LARGE]}
+GROUPS["large"] = [name for name in GROUPS["all"] if name not in GROUPS["small"]]

@@ -47,6 +47,15 @@ def scan(log: Stored, seed: int, uses: bool) -> Scanned:
     return Scanned(cost, idle, removal(verdict, ratings, log.planted) if log.planted else None, costs)
 
 
+def on_devices(log: Stored, seed: int) -> tuple[Cost, Cost, int]:
+    """A scan on the GPU and on the CPU, and the users whom only one of the two flags."""
+    ratings = log.load()
+    (gpu, one), (cpu, other) = (
+        timed(partial(shieldrec.scan, ratings, seed=seed, device=device), 4) for device in ("cuda", "cpu")
+    )
+    return gpu, cpu, len(set(one.flagged) ^ set(other.flagged))
+
+
 def svd_fit(log: Stored) -> Cost:
     """The fit alone, on a trainset that is already built."""
     import surprise
