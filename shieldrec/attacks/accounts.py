@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from shieldrec.attacks.checks import check_count, check_share
+from shieldrec.attacks.checks import check_count, check_frame, check_share
 from shieldrec.attacks.fakes import Fakes
 from shieldrec.attacks.ids import ids_like, new_ids
 from shieldrec.attacks.knowledge import Knowledge
@@ -84,9 +84,8 @@ def inject_accounts(accounts: pd.DataFrame, *attacks: Fakes, seed: int = 0) -> p
     Hijacked accounts keep their rows, but under a budget of devices they show the attacker's keys.
     """
     check_count("seed", seed)
+    check_frame("accounts", accounts)
     real, rng = accounts.reset_index(drop=True), np.random.default_rng([seed, 2])
-    if real.empty:
-        raise InputError("The accounts have no rows: give at least one, or use simulate_accounts.")
     table = Table.of_frame("the accounts", real, lambda row: f"row {accounts.index[row]}")
     known, found = to_accounts(table), named_columns(table, ACCOUNTS, {})
     opened = [fakes.user_ids[fakes.user_ids.isin(fakes.created + fakes.newcomers)] for fakes in attacks]
@@ -172,4 +171,5 @@ def _signup_times(fakes: Fakes, new: pd.Index, real: np.ndarray, rng: Generator)
     aged = rng.permutation(len(new))[: budget.aged]
     older_half = rng.integers(np.searchsorted(real, first[aged]) // 2 + 1)
     created[aged] = np.minimum(real[older_half] - DAY * rng.random(len(aged)), first[aged])
-    return np.floor(created)
+    tick = np.gcd.reduce(np.append(real - real[0], DAY).astype(np.int64))  # a day, if the real ones are dates
+    return np.floor(real[0] + (created - real[0]) // tick * tick)

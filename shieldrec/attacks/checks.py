@@ -5,6 +5,8 @@ from math import inf, isfinite
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
+import pandas as pd
+
 from shieldrec.errors import InputError
 
 T = TypeVar("T")
@@ -35,6 +37,11 @@ def check_size(size: Any, accounts: Any) -> None:
         check_count("accounts", accounts, 1)
     elif not size:
         raise InputError(f"size is {size}, which adds no account: give a share such as 0.05.")
+
+
+def check_frame(name: str, value: Any) -> None:
+    if not isinstance(value, pd.DataFrame) or value.empty:
+        raise InputError(f"{name} is a {type(value).__name__}: give a pandas frame with at least one row.")
 
 
 def look_up(name: str, value: Any, choices: Mapping[str, T]) -> T:

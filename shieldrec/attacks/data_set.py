@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,12 +23,11 @@ from shieldrec.events import BOUGHT
 from shieldrec.files import write_csv
 from shieldrec.files.accounts import ACCOUNTS, to_accounts
 from shieldrec.files.input_rows import text_batches
-from shieldrec.matching import positions
 from shieldrec.ratings import Ratings
 from shieldrec.tables.columns import named_columns
 from shieldrec.tables.ids import id_codes
 from shieldrec.tables.rating_columns import rating_columns
-from shieldrec.tables.rating_table import Meaning, id_pairs, to_ratings
+from shieldrec.tables.rating_table import Meaning, to_ratings
 from shieldrec.tables.table import Table
 
 
@@ -46,16 +46,14 @@ class Genuine:
     @cached_property
     def unrated_ids(self) -> pd.Index:
         """The ids in use that `ratings` lacks, such as those of accounts that have rated nothing."""
-        ids = self.ratings.user_ids[:0]
-        if self.table is not None and self.table.lines is not None:
-            ids = ids.append(pd.Index([*filter(None, map(first_id, self.table.lines.splitlines()))]))
-        elif self.table is not None:
-            ids = ids.append(
-                id_pairs(self.table, rating_columns(self.table, self.meaning), self.meaning)[0].user_ids
-            )
+        ids: list[Any] = []
+        if (table := self.table) is not None and table.lines is not None:
+            ids += filter(None, map(first_id, table.lines.splitlines()))
+        elif table is not None:
+            ids += id_codes(table, rating_columns(table, self.meaning)["user"], True)[1].tolist()
         if self.accounts is not None:
-            ids = ids.append(to_accounts(self.accounts).user_ids)
-        return ids[~ids.isin(self.ratings.user_ids)].unique()
+            ids += to_accounts(self.accounts).user_ids.tolist()
+        return pd.Index(ids, dtype=object).difference(self.ratings.user_ids, sort=False)
 
     @cached_property
     def rows(self) -> Ratings:
@@ -104,8 +102,9 @@ def write_data_set(
         changed = {str(user) for fakes in attacks for user in fakes.user_ids}
         (folder / LISTS).write_bytes(merge_lines(table.lines, (folder / LISTS).read_bytes(), changed, rng))
     if genuine.accounts is not None:
-        accounts = inject_accounts(_cells(genuine.accounts), *attacks, seed=seed)
-        accounts = _renumbered(accounts, named_columns(genuine.accounts, ACCOUNTS, {})["user"], numbers)
+        found = named_columns(genuine.accounts, ACCOUNTS, {})
+        accounts = inject_accounts(_cells(genuine.accounts, found), *attacks, seed=seed)
+        accounts = _renumbered(accounts, found["user"], numbers)
         write_csv(accounts.take(rng.permutation(len(accounts))), folder / "accounts.csv")
 
 
@@ -141,9 +140,9 @@ def _events(
 ) -> pd.DataFrame:
     """The poisoned events in the columns of `table`, with the users mixed."""
     found = rating_columns(table, meaning)
-    events, times = append_events(_cells(table), table, meaning, attacks, seed)
+    events, times = append_events(_cells(table, found), table, meaning, attacks, seed)
     (users, user_ids), (items, item_ids) = (
-        pd.factorize(events.iloc[:, found[role]].fillna("").str.strip()) for role in ("user", "item")
+        pd.factorize(events.iloc[:, found[role]]) for role in ("user", "item")
     )
     log = Ratings(users, items, None, times, user_ids, item_ids, None)
     rows = interleave(log, len(table), np.ones(len(log) - len(table), bool), rng)
@@ -153,18 +152,19 @@ def _events(
     return _renumbered(events, found["user"], numbers).take(rows)
 
 
-def _cells(table: Table) -> pd.DataFrame:
-    """Every cell as text, under the table's own header."""
-    names = table.heading or table.names or [f"column{at + 1}" for at in range(len(table.columns))]
-    return (
-        pa.Table.from_batches(text_batches(table)).to_pandas().set_axis(names[: len(table.columns)], axis=1)
-    )
+def _cells(table: Table, found: dict[str, int]) -> pd.DataFrame:
+    """Every cell as text, with ids as they were read. Without a header, `found` names the columns."""
+    cells = pa.Table.from_batches(text_batches(table)).to_pandas()
+    for role in found.keys() & {"user", "item"}:
+        codes, ids = id_codes(table, found[role], True)
+        cells.isetitem(found[role], np.append(ids.astype(str), "")[codes])
+    roles = {at: role for role, at in found.items()}
+    names = table.heading or table.names or [roles.get(at, f"column{at + 1}") for at in range(cells.shape[1])]
+    return cells.set_axis(names[: cells.shape[1]], axis=1)
 
 
 def _renumbered(cells: pd.DataFrame, column: int, numbers: pd.Series | None) -> pd.DataFrame:
+    """A guest's rows, which have no user, get no number."""
     if numbers is not None:
-        codes, ids = id_codes(Table.of_frame("the table", cells, str), column, True)
-        cells.isetitem(
-            column, np.append(numbers.iloc[positions(ids.str.strip(), numbers.index)].astype(str), "")[codes]
-        )
+        cells.isetitem(column, cells.iloc[:, column].map(numbers.astype(str)).fillna(""))
     return cells

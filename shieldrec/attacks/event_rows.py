@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from shieldrec.attacks.checks import check_count
+from shieldrec.attacks.checks import check_count, check_frame
 from shieldrec.attacks.event_kinds import draw_alike
 from shieldrec.attacks.fakes import Fakes
 from shieldrec.attacks.ids import ids_like
@@ -36,6 +36,7 @@ def inject_events(
     copied with the rows. `meaning` is the options with which the attacked `Ratings` were read.
     """
     check_count("seed", seed)
+    check_frame("events", events)
     table = Table.of_frame("the events", events, lambda row: f"row {events.index[row]}")
     return append_events(events, table, meaning, attacks, seed)[0]
 
@@ -45,9 +46,9 @@ def append_events(
 ) -> tuple[pd.DataFrame, np.ndarray | None]:
     """`inject_events` for the `cells` of `table`; and each row's time in seconds, if it has times."""
     found, rng = rating_columns(table, meaning), np.random.default_rng([seed, 3])
-    if not are_events(found) or any(fakes.events is None for fakes in attacks):
+    if not are_events(found) or not attacks or any(fakes.events is None or fakes.scale for fakes in attacks):
         raise InputError(
-            f"{table.source}: these are not the events that were attacked. For ratings, use inject."
+            f"{table.source}: give events, and the attacks made on them. For ratings, use inject."
         )
     ids, whole = id_pairs(table, found, meaning)
     log = replace(ids, **row_arrays(table, found, meaning, whole))

@@ -35,7 +35,7 @@ def ids_like(ids: pd.Index, real: pd.Index) -> pd.Index:
     """`ids` as text or as numbers, whichever the `real` ones are."""
     if pd.api.types.is_numeric_dtype(real):
         numbers = pd.to_numeric(ids, errors="coerce")
-        return ids if numbers.hasnans else numbers
+        return ids if numbers.hasnans else numbers.astype(np.int64) if real.dtype.kind == "i" else numbers
     return ids.astype(str) if real.inferred_type == "string" else ids
 
 

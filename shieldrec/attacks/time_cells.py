@@ -1,7 +1,11 @@
 """Further times for a column, written as its own are."""
 
+import re
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,13 +37,23 @@ def _forms(cells: pd.Series) -> Iterator[Callable[[np.ndarray], pd.Series]]:
         yield lambda seconds: _dates(seconds).dt.tz_convert(cells.dt.tz).astype(cells.dtype)
         return
     kind = cells.dtype if cells.dtype.kind in "iuf" else str
-    for unit in PER_SECOND.values():
-        yield lambda seconds: pd.Series(np.round(seconds * unit).astype(np.int64)).astype(kind)  # noqa: B023
-    for day_first in (False, True) if len(cells) else ():
+    yield from (partial(_numbers, unit, kind) for unit in PER_SECOND.values())
+    for example, day_first in product(map(str, cells[:1]), (False, True)):
         with warnings.catch_warnings(action="ignore"):  # that the day comes first, or does not
-            pattern = guess_datetime_format(str(cells.iloc[0]), day_first)
-        for zone in ("Z", "+00:00") if pattern else ():
-            yield lambda seconds: _dates(seconds).dt.strftime(str(pattern).replace("%z", zone))  # noqa: B023
+            pattern = guess_datetime_format(example, day_first)
+        decimals = len(re.sub(r".*:\d\d\.(\d+).*|.*", r"\1", example))
+        for zone in ("Z", "+00:00", " UTC") if pattern else ():
+            yield partial(_texts, re.sub(" ?%[zZ]", zone, str(pattern)), decimals)
+
+
+def _numbers(unit: float, kind: Any, seconds: np.ndarray) -> pd.Series:
+    return pd.Series(np.round(seconds * unit).astype(np.int64)).astype(kind)
+
+
+def _texts(pattern: str, decimals: int, seconds: np.ndarray) -> pd.Series:
+    """`decimals` is the number of digits for a second's fraction, of which strftime always writes six."""
+    padded = _dates(seconds).dt.strftime(pattern.replace("%f", "%f000|"))
+    return padded.str.replace(rf"\d{{{max(9 - decimals, 0)}}}\|", "", regex=True)
 
 
 def _dates(seconds: np.ndarray) -> pd.Series:

@@ -132,7 +132,9 @@ def _read(source: str, accounts: str, reading: argparse.Namespace) -> Genuine:
             print(*to_accounts(accounts_table).notes, sep="\n", file=sys.stderr)
     table, _, ratings = load_rows(source, progress=sys.stderr.isatty(), **form, **meaning)
     print(*ratings.notes, sep="\n", file=sys.stderr)
-    return Genuine(ratings, table, meaning, accounts_table)  # type: ignore[arg-type]
+    # The cells are several times the size of the ratings, and needed only for events and sequences.
+    needed = ratings.values is None or (ratings.events is not None and not ratings.scale)
+    return Genuine(ratings, table if needed else None, meaning, accounts_table)  # type: ignore[arg-type]
 
 
 def _manifest(args: argparse.Namespace) -> Manifest:

@@ -160,3 +160,12 @@ def test_events_in_parquet_read_as_those_in_csv(events):
         attack("events.csv", "--layout", layout)
     assert pd.read_parquet("out/ratings.parquet")["stars"].dtype == float
     pd.testing.assert_frame_equal(*(summed(read_ratings(f"out/ratings.{end}")) for end in ("csv", "parquet")))
+
+
+def test_guests_stay_guests_in_a_file_without_a_header(events):
+    rows = events[["user", "item", "event", "time"]]
+    rows.assign(user=rows["user"].mask(rows.index % 50 == 7)).to_csv("events.csv", index=False, header=False)
+    attack("events.csv", "--renumber")
+    written = read("out/ratings.csv")
+    assert list(written) == ["user", "item", "event", "timestamp"]
+    assert written["user"].isna().sum() == (rows.index % 50 == 7).sum()
