@@ -34,7 +34,10 @@ def positions(given: Any, ids: Any) -> np.ndarray:
         # Only the first of the ids that are spelled alike can be named by its spelling.
         spelled = ids.map(str)
         ids = spelled.where(~spelled.duplicated(), pd.RangeIndex(len(ids)))
-    for spell in (_fraction,) if ids.dtype.kind == "f" else (str, _as_integer, _as_float):
+    spellings: tuple[Any, ...] = (_fraction,) if ids.dtype.kind == "f" else (str, _as_integer, _as_float)
+    if _is_plain(ids) and _is_plain(given):  # A table of accounts may have millions of strangers.
+        spellings = (str,)
+    for spell in spellings:
         missing = np.flatnonzero(found < 0)
         found[missing] = ids.get_indexer([spell(one) for one in given[missing].tolist()])
     return found
@@ -63,6 +66,13 @@ def _integer_positions(given: pd.Index, ids: pd.Index) -> np.ndarray:
     found = np.full(len(given), -1, np.intp)
     found[fits] = ids.get_indexer(pd.Index(numbers[fits], ids.dtype))
     return found
+
+
+def _is_plain(ids: pd.Index) -> bool:
+    """Whether the ids are integers, or text of which none could be a float's."""
+    return ids.dtype.kind in "iu" or (
+        ids.inferred_type == "string" and not ids.str.endswith(".0", na=False).any()
+    )
 
 
 def _whole(one: Any) -> int | None:

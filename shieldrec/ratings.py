@@ -60,10 +60,6 @@ class Ratings(Pairs):
         scale = f"scale {self.scale}" if self.scale else "implicit"
         return f"Ratings({len(self):,} rows, {self.n_users:,} users, {self.n_items:,} items, {scale})"
 
-    @property
-    def ordered(self) -> bool:
-        return self.order is not None
-
     def reviews(self) -> Ratings | None:
         """The pairs of a log of events that have stars, as a log of ratings. None if there are none."""
         return None if self.stars is None or np.isnan(self.stars).all() else self.starred()

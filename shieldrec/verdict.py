@@ -88,6 +88,7 @@ class Verdict(VerdictTables):
     def keeps_rows(self, ratings: Pairs) -> np.ndarray:
         """For each row of `ratings`, whether it stays."""
         keep, doubtful = self._by_user(ratings.users, ratings.user_ids)
+        doubtful = doubtful[ratings.items[doubtful] >= 0]  # A table's row may lack its item.
         users, items = ratings.user_ids[ratings.users[doubtful]], ratings.item_ids[ratings.items[doubtful]]
         keep[doubtful] = ~self._is_dropped(users, items)
         return keep

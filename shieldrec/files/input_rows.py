@@ -1,9 +1,7 @@
 """A table's own rows, to write again as CSV less those that a scan removes."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -30,10 +28,7 @@ def text_batches(table: Table) -> Iterator[pa.RecordBatch]:
 
 def kept_lines(batches: Iterable[pa.RecordBatch], pairs: Pairs, verdict: Verdict) -> Iterator[bytes]:
     """The lines of the rows that stay. `pairs` has each row's ids, and -1 for one that is missing."""
-    keep, whole = np.ones(len(pairs), bool), (pairs.users >= 0) & (pairs.items >= 0)
-    keep[whole] = verdict.keeps_rows(replace(pairs, users=pairs.users[whole], items=pairs.items[whole]))
-    itemless = (pairs.users >= 0) & ~whole
-    keep[itemless] = ~pairs.user_ids[pairs.users[itemless]].isin(verdict.flagged)
+    keep = verdict.keeps_rows(pairs)
     for batch in batches:
         yield csv_lines(batch.filter(keep[: len(batch)]).columns)
         keep = keep[len(batch) :]

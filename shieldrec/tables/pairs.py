@@ -47,6 +47,10 @@ class Pairs:
         names = ("values", "times", "events", "stars", "order")
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
+    @property
+    def ordered(self) -> bool:
+        return self.order is not None
+
     def take(self, rows: np.ndarray) -> Self:
         """The rows that a mask or an index array selects. Ids left without a rating are forgotten."""
         users, kept_users = pd.factorize(self.users[rows])

@@ -31,7 +31,7 @@ def tally(ratings: Numbered) -> pd.DataFrame:
 
 
 def scale_of(tallies: Iterable[pd.DataFrame], reader: Reader) -> tuple[dict[str, Any], np.ndarray, list[str]]:
-    """The `scales`, ratings in the log's proportions, and the notes. The usual rules run on that miniature."""
+    """The `scales`, ratings in the log's proportions, and the notes. The usual rules run on those."""
     levels = pd.concat(tallies).groupby("value", dropna=False).agg({"count": "sum", "row": "min"})
     levels = levels.sort_values("row")
     unrated = levels["count"][levels.index.isna()].sum() * (not are_events(reader.columns))
