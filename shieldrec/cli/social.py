@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from shieldrec.cli.command import add_command
 from shieldrec.cli.reading import add_form_options, add_label_options, form_options, load_labels
 
 if TYPE_CHECKING:
@@ -32,14 +33,15 @@ examples:
 
 
 def add_parser(commands: Any) -> None:
-    parser = commands.add_parser(
+    summary = "find fake accounts in a follower graph, a forwarding log, profiles or friend lists"
+    parser = add_command(
+        commands,
         "social",
-        help="find fake accounts in a follower graph, a forwarding log, profiles or friend lists",
-        description="Score a network's accounts. Writes report.html, scores.csv and evidence.csv.",
-        epilog=EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        run,
+        summary,
+        "Score a network's accounts. Writes report.html, scores.csv and evidence.csv.",
+        EXAMPLES,
     )
-    parser.set_defaults(run=run)
     methods = parser.add_subparsers(dest="method", required=True)
     for name, (finds, holds, marks) in METHODS.items():
         examples = "\n".join(line for line in EXAMPLES.splitlines() if f"social {name}" in line)

@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, TypeVar
 
 from joblib import cpu_count
-from threadpoolctl import ThreadpoolController
 
 from shieldrec.errors import InputError
 from shieldrec.progress import track
+from shieldrec.threads import single_threaded, thread_pools
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -35,7 +34,7 @@ class Workers:
 
     def sole_use(self) -> AbstractContextManager[Any]:
         """Keep the libraries to one thread each, so that they do not fight these threads for the cores."""
-        return _pools().limit(limits=1)
+        return single_threaded()
 
     def run(self, *jobs: Callable[[], Any]) -> list[Any]:
         """The results of unlike jobs, done side by side."""
@@ -51,7 +50,7 @@ class Workers:
             yield from track(map(work, tasks), label, self.progress and bool(label), len(tasks))
             return
         pool = ThreadPoolExecutor(
-            self.threads, initializer=lambda: _pools().limit(limits=1, user_api="openmp")
+            self.threads, initializer=lambda: thread_pools().limit(limits=1, user_api="openmp")
         )
         try:
             yield from track(pool.map(work, tasks), label, self.progress and bool(label), len(tasks))
@@ -61,7 +60,7 @@ class Workers:
 
 def keep_to_one_thread() -> None:
     """For good, in a process whose threads belong to a cluster. Sums then round as in `sole_use`."""
-    _pools().limit(limits=1)
+    thread_pools().limit(limits=1)
 
 
 def _check_device(device: str | None) -> None:
@@ -73,9 +72,3 @@ def _check_device(device: str | None) -> None:
         raise InputError(
             f"device is {device!r}, which torch cannot use here: give 'cpu', or leave it out."
         ) from error
-
-
-@cache
-def _pools() -> ThreadpoolController:
-    """Finding the libraries' thread pools takes longer than scoring a profile, so it is done once."""
-    return ThreadpoolController()

@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from shieldrec.threads import single_threaded
+
 CHANNELS = 16
 STEPS = 80
 BATCH = 128
@@ -35,6 +37,7 @@ class ImageNetwork:
     weights: tuple[np.ndarray, ...]
 
     @classmethod
+    @single_threaded()
     def train(cls, images: np.ndarray, fake: np.ndarray, seed: int = 0, device: str = "cpu") -> ImageNetwork:
         """Learn to tell the images marked `fake` from the others."""
         rng, xp = np.random.default_rng(seed), _library(device)
@@ -55,6 +58,7 @@ class ImageNetwork:
                 weight -= rate * mean / (xp.sqrt(square / (1 - BETAS[1] ** step)) + 1e-8)
         return cls(usual, tuple(np.asarray(xp.asarray(weight, device="cpu")) for weight in weights))
 
+    @single_threaded()
     def score(self, images: np.ndarray, device: str = "cpu") -> np.ndarray:
         """The logit that each image is a fake's."""
         xp, logits = _library(device), np.empty(len(images), np.float32)

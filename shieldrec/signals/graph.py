@@ -5,8 +5,10 @@ from scipy.sparse import csr_matrix, diags
 
 from shieldrec.signals.neighbours import nearest
 from shieldrec.signals.svd import randomised_svd
+from shieldrec.threads import single_threaded
 
 
+@single_threaded()
 def user_graph(matrix: csr_matrix, neighbours: int = 10, dimensions: int = 32, seed: int = 0) -> csr_matrix:
     """Link each row of `matrix` (users by features) to its nearest rows, in both directions.
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from shieldrec.compiled import compiled
+from shieldrec.threads import single_threaded
 
 BLOCK_CELLS = 1 << 19  # similarities held at once: they should stay in the processor's cache
 EXACT_UP_TO = 8192
@@ -16,6 +17,7 @@ def unit_rows(vectors: np.ndarray) -> np.ndarray:
     return (vectors / np.maximum(lengths, 1e-12)).astype(np.float32, copy=False)
 
 
+@single_threaded()
 def nearest(
     queries: np.ndarray, reference: np.ndarray, count: int, skip: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -48,7 +50,8 @@ def _cells(queries: np.ndarray, reference: np.ndarray) -> list[tuple[np.ndarray,
     centres = MiniBatchKMeans(
         cells, init="random", n_init=1, max_iter=3, random_state=0, compute_labels=False
     )
-    centres = centres.fit(reference).cluster_centers_
+    with single_threaded():  # scikit-learn may have loaded only now
+        centres = centres.fit(reference).cluster_centers_
     homes = _members(nearest(reference, centres, 1)[0], cells)
     return list(zip(_members(nearest(queries, centres, CELLS_PROBED)[0], cells), homes, strict=True))
 

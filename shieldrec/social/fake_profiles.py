@@ -9,8 +9,10 @@ from shieldrec.errors import InputError
 from shieldrec.social.findings import Findings, conclude
 from shieldrec.social.learning import UNKNOWN, Labels, align, cross_fit
 from shieldrec.social.profile_columns import encode
+from shieldrec.threads import single_threaded
 
 
+@single_threaded()
 def profiles(
     table: pd.DataFrame,
     labels: Labels | None = None,

@@ -14,6 +14,7 @@ from shieldrec.social.findings import Findings, conclude
 from shieldrec.social.graph import Graph
 from shieldrec.social.learning import Labels, Learner, align, cross_fit
 from shieldrec.social.link_features import link_features
+from shieldrec.threads import single_threaded
 
 VERTEX_FEATURES = [
     "mean_chance",
@@ -31,6 +32,7 @@ EXAMPLES = 10_000
 BLOCK = 250_000
 
 
+@single_threaded()
 def links(
     edges: pd.DataFrame, labels: Labels | None = None, directed: bool | None = None, seed: int = 0
 ) -> Findings:

@@ -11,10 +11,12 @@ from shieldrec.social.graph import Graph
 from shieldrec.social.imbalance import svm_chances
 from shieldrec.social.learning import FEWEST, UNKNOWN, Labels, align
 from shieldrec.social.structure import structure
+from shieldrec.threads import single_threaded
 
 FEWEST_HONEST = 20
 
 
+@single_threaded()
 def bridges(
     edges: pd.DataFrame, labels: Labels, strategy: str = "smote-costs", directed: bool = True, seed: int = 0
 ) -> Findings:

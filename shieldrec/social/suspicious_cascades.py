@@ -9,8 +9,10 @@ from shieldrec.social.learning import UNKNOWN, Labels, align, cross_fit
 from shieldrec.social.shared_accounts import tree_classifier
 from shieldrec.social.tree_features import tree_features
 from shieldrec.social.trees import Trees
+from shieldrec.threads import single_threaded
 
 
+@single_threaded()
 def cascades(log: pd.DataFrame, labels: Labels, seed: int = 0) -> Findings:
     """Score each tree of a log (`message`, `parent`, `user`, `time`). Trees go by their first message's id.
 

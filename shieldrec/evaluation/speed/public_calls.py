@@ -57,7 +57,6 @@ def _attacked(size: int, seed: int) -> tuple[shieldrec.Ratings, attacks.Fakes]:
 
 def _detection(size: int, seed: int, folder: Path) -> Calls:
     from shieldrec.detection import classic
-    from shieldrec.report.scan_page import write_report
 
     (ratings, fakes), detector = _attacked(size, seed), shieldrec.Detector(seed)
     frame, created = ratings.to_frame(), set(fakes.created)
@@ -71,7 +70,6 @@ def _detection(size: int, seed: int, folder: Path) -> Calls:
     yield "Detector.load", partial(shieldrec.Detector.load, folder / "detector.npz")
     yield "Verdict.clean", partial(verdicts[0].clean, frame)
     yield "Verdict.summary", verdicts[0].summary
-    yield "write_report", partial(write_report, folder / "report.html", verdicts[0], ratings)
     yield "pca_selection", partial(classic.pca_selection, ratings, len(created))
     yield "fap", partial(classic.fap, ratings, labels, len(created))
     yield "degree_sad", partial(classic.degree_sad, ratings, labels)
