@@ -65,6 +65,12 @@ class Sample:
         telling = kind == "number" or ((worded or kind == "flag") and len(texts) > 1)
         return texts[:FEW_WORDS].to_pylist() if telling else []
 
+    def explains(self, at: int, rating: int) -> bool:
+        """Whether a column of mostly events bears on the `rating`: some are missing, or every word is usual.
+        Otherwise it may be a shelf, with "completed" beside "dropped"."""
+        gaps = mask_of(self._texts(rating)[1], MISSING).any()
+        return bool(gaps or all(map(usual_type, self._texts(at)[1].to_pylist())))
+
     def has_few_values(self, at: int) -> bool:
         texts = self._texts(at)[1]
         return len(texts) <= MOST_EVENTS and not mask_of(texts, MISSING).all()

@@ -33,7 +33,7 @@ _TYPES = {
     EventType("dislike", 0, -2): "un(like|follow|save|bookmark|star|subscribe|fav(ou?rite)?) dislike hide "
     "removed?(from)?wishlist downvote thumbs?down notinterested",
     EventType("ignore", 0, 0): "ignore impression search log(in|out) sign(in|out|up) register scroll skip "
-    "session(start|end) firstvisit viewitemlist",
+    "session(start|end) firstvisit userengagement (view|select)(itemlist|promotion|cart|searchresults?)",
 }
 _VERB = "page|item|product|detail|order|purchase|add(ed)?(to)?|begin|start|complete|place|write|submit|"
 _NOUN = "item|page|product|content|order|details?|created|add(ed)?|started|completed?|placed|submitted|"

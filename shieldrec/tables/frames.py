@@ -21,12 +21,16 @@ def frame_pairs(frame: Any, **meaning: Unpack[Meaning]) -> Pairs:
                 "or a pandas or polars frame with the columns user, item and, if any, rating and timestamp."
             )
         frame = frame.to_pandas()
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    frame, index = frame.reset_index(levels) if levels else frame, frame.index
-    table = Table.of_frame("the frame", frame, lambda row: f"row {index[row]}")
+    table = Table.of_frame("the frame", with_named_levels(frame), lambda row: f"row {frame.index[row]}")
     if not len(table):
         raise table.error("there are no rows. Give at least one rating.")
     return to_ratings(table, **meaning)[1]
+
+
+def with_named_levels(frame: pd.DataFrame) -> pd.DataFrame:
+    """The levels of the index that have a name, as columns."""
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return frame.reset_index(levels) if levels else frame
 
 
 def matrix_pairs(

@@ -28,6 +28,7 @@ TIME = (
     "unix(review)?time(stamp)? epoch ts timestamp(ms|s|utc)",
     "time datetime (rated|created|reviewed|posted)(at|on)?",
     "date when day",
+    "eventtime(stamp)?",
     "(?!timezone|.*(update|candidate|release|birth))((time|date).*|.*(time|date|timestamp))",
 )
 LABEL = ("label", "(is)?(fake|spam|spammer|shill|shiller|attacker|fraud|bot|rumou?r)", "class groundtruth")

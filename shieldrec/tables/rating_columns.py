@@ -55,7 +55,11 @@ def rating_columns(table: Table, options: Mapping[str, Any]) -> dict[str, int]:
         raise table.error("user and item cannot be left out. Name their columns.")
     if not table.names:
         _by_position(sample, found, missing, options.get("infer", True))
-        return _with_events(sample, found, options)
+        found = _with_events(sample, found, options)
+        guessed = "event" in found and "rating" in missing and "rating" in found
+        if guessed and sample.follows(found["rating"], found["item"]):
+            del found["rating"]  # the item's category or price
+        return found
     spare = spare_columns(table, found)
     for role, other in (("user", "item"), ("item", "user")):
         if role not in found:
@@ -100,6 +104,7 @@ def _event_columns(
         if not matches(names[at], CONTEXT)
         and sample.kind(at) == "event"
         and (named or not sample.follows(at, found["item"]))
+        and (named or "rating" not in found or sample.explains(at, found["rating"]))
     ]
     return worded or named
 

@@ -147,6 +147,17 @@ def test_quantities_multiply_and_a_cancelled_order_takes_back_no_other():
     assert Ratings.from_frame(orders).values.tolist() == [5]
 
 
+def test_a_shelf_beside_ratings_is_no_event():
+    frame = pd.DataFrame({"user": list("abc"), "item": "i", "rating": [3, 4, 5]})
+    assert Ratings.from_frame(frame.assign(status=["completed", "completed", "dropped"])).events is None
+
+
+def test_without_a_header_an_items_category_is_no_rating(write):
+    rows = (f"{n},{n % 40},{n % 4 + 7},{['pv', 'buy'][n % 3 == 0]},{1_600_000_000 + n}\n" for n in range(200))
+    log = read_ratings(write("".join(rows)))
+    assert (log.scale, log.stars, set(log.values)) == (None, None, {1, 5})
+
+
 def test_zero_beside_a_view_is_no_rating():
     log = Ratings.from_frame(events("view", "review", "review", item=list("abc"), rating=[0, 2, 5]))
     assert (len(log), by_pair(log.reviews()), log.star_scale.low) == (3, {"u b": 2, "u c": 5}, 2)

@@ -14,6 +14,7 @@ from dask import delayed
 from dask.delayed import Delayed
 
 from shieldrec.errors import InputError
+from shieldrec.tables.frames import with_named_levels
 
 PART_ROWS = 2_000_000
 ROW_BYTES = 64  # wider rows, such as those with a review's text, count for several
@@ -59,7 +60,7 @@ def parquet_source(path: str | os.PathLike[str]) -> Source:
 def frame_source(frame: Any) -> Source:
     if getattr(frame, "ndim", None) != 2 or not hasattr(frame, "columns"):
         raise InputError(f"The ratings are a Dask {type(frame).__name__}. Give a Dask DataFrame.")
-    return Source("the Dask frame", [delayed(_without_index)(part) for part in frame.to_delayed()])
+    return Source("the Dask frame", [delayed(with_named_levels)(part) for part in frame.to_delayed()])
 
 
 def _read(groups: list[Any], schema: pa.Schema, name: str) -> pa.Table:
@@ -71,8 +72,3 @@ def _read(groups: list[Any], schema: pa.Schema, name: str) -> pa.Table:
             f"A worker cannot read {name} as Parquet: {error}. Check that the files are whole, and that "
             "every worker has them under the same path."
         ) from error
-
-
-def _without_index(frame: pd.DataFrame) -> pd.DataFrame:
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    return frame.reset_index(levels) if levels else frame
