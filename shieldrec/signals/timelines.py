@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -14,6 +15,8 @@ from shieldrec.scale import Scale
 
 TIE_BITS = 28
 SORTED_AT_ONCE = 1 << 16  # rows: they should stay in the processor's cache
+
+Each = Callable[..., Iterable[None]]  # `map`, or one that shares its tasks among threads
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +43,13 @@ class Timelines:
         times: np.ndarray | None,
         count: int,
         events: np.ndarray | None = None,
+        each: Each = map,
     ) -> Timelines:
         """The timelines of `count` users, from rows in any order."""
         items = items.astype(np.int32, copy=False)
         starts, order = group_rows(owners, count)
         seconds = np.full(len(owners), np.nan)
-        sort_by_time(starts, order, seconds if times is None else times, items)
+        sort_by_time(starts, order, seconds if times is None else times, items, each)
         if times is not None:
             np.floor(times[order], out=seconds)
         events = None if events is None else events[order]
@@ -116,14 +120,20 @@ def _count_and_place(codes: np.ndarray, starts: np.ndarray, order: np.ndarray) -
         starts[codes[row] + 1] += 1
 
 
-def sort_by_time(starts: np.ndarray, order: np.ndarray, times: np.ndarray, ties: np.ndarray) -> None:
+def sort_by_time(
+    starts: np.ndarray, order: np.ndarray, times: np.ndarray, ties: np.ndarray, each: Each = map
+) -> None:
     """Sort each group `order[starts[g]:starts[g + 1]]` of rows in place, by the second and then by `ties`.
     A row without a time counts as of second 0."""
-    cuts = np.searchsorted(starts, np.arange(0, len(order), SORTED_AT_ONCE))
-    for first, end in pairwise([*cuts, len(starts) - 1]):
+
+    def sort(groups: tuple[int, int]) -> None:
+        first, end = groups
         rows, sizes = order[starts[first] : starts[end]], np.diff(starts[first : end + 1])
         seconds = np.floor(times.take(rows))
         seconds[np.isnan(seconds)] = 0
         by_time = np.argsort((seconds.astype(np.int64) << TIE_BITS) + ties.take(rows))
-        groups = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-        rows[:] = rows.take(by_time.take(group_rows(groups.take(by_time), len(sizes))[1]))
+        owners = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+        rows[:] = rows.take(by_time.take(group_rows(owners.take(by_time), len(sizes))[1]))
+
+    cuts = np.searchsorted(starts, np.arange(0, len(order), SORTED_AT_ONCE))
+    list(each(sort, pairwise([*cuts, len(starts) - 1])))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, rel_entr
+from scipy.special import ndtri, rel_entr
 
 from shieldrec.detection.accounts.table import Accounts
 from shieldrec.detection.audiences.bursts import Clock
@@ -111,13 +111,14 @@ def _suspect_accounts(groups: Groups, table: Audiences, accounts: Accounts) -> n
     who rate an item either way are no campaign.
     """
     sizes, others = groups.sizes, np.diff(groups.raters.indptr) - groups.sizes
-    p_values, best = ndtr(-accounts.deviates[table.users]), np.zeros(len(sizes))
+    deviates, best = accounts.deviates.take(table.users), np.zeros(len(sizes))
     extreme = np.abs(table.levels - 0.5) >= 0.37
+    extremes = groups.members @ extreme
     for tier in TIERS:
-        suspect = p_values <= tier
+        suspect = deviates >= -ndtri(tier)
         found = groups.members @ suspect
         usual = np.maximum(tier, (groups.raters @ suspect - found + 10 * tier) / (others + 10))
-        for seen, tries in ((found, sizes), (groups.members @ (suspect & extreme), groups.members @ extreme)):
+        for seen, tries in ((found, sizes), (groups.members @ (suspect & extreme), extremes)):
             share = np.maximum(seen / np.maximum(tries, 1), usual)
             divergence = rel_entr(share, usual) + rel_entr(1 - share, 1 - usual)
             best = np.maximum(best, tries * divergence * tempered(seen) * (seen >= FEWEST - 1))
