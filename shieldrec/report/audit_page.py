@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, PercentFormatter, ScalarFormatter
+from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 
 from shieldrec.evaluation.audit.prices import Audited
 from shieldrec.evaluation.audit.search import SEEDS
@@ -59,19 +60,22 @@ def headline(audited: Sequence[Audited]) -> str:
 
 
 def item_line(one: Audited) -> str:
-    """Such as "item 50, with 12 ratings. Bare: 4 accounts. Shielded: no attack within 94."."""
-    prices = " ".join(f"{word.capitalize()}: {_price(one, side)}." for side, (word, _) in SIDES.items())
+    """The item and its two prices, to end a sentence with."""
+    accounts = partial(count, noun="account")
+    prices = " ".join(
+        f"{word.capitalize()}: {_price(one, side, accounts)}." for side, (word, _) in SIDES.items()
+    )
     return f"item {name(one.item)}, with {count(one.ratings, 'rating')}. {prices}"
 
 
-def _price(one: Audited, shielded: bool) -> str:
+def _price(one: Audited, shielded: bool, spell: Callable[[int], str]) -> str:
     price, unfinished = one.price(shielded), bool(one.search.untried)
     if price is not None:
-        return count(price, "account") + " so far" * unfinished
+        return spell(price) + " so far" * unfinished
     if unfinished:
         return "not known"
     lucky = f", though {one.once:,} worked in a single run" if shielded and one.once else ""
-    return f"no attack held within {count(one.search.budget, 'account')}{lucky}"
+    return f"no attack held within {spell(one.search.budget)}{lucky}"
 
 
 def _goal(one: Audited) -> str:
@@ -93,7 +97,7 @@ def _cost(one: Audited) -> list[float]:
 def _row(one: Audited) -> dict[str, object]:
     row: dict[str, object] = {"item": name(one.item), "ratings": one.ratings}
     row["honest reach"] = round(one.goal.honest, 3)
-    row |= {word: _price(one, side) for side, (word, _) in SIDES.items()}
+    row |= {f"accounts {word}": _price(one, side, str) for side, (word, _) in SIDES.items()}
     for side, (word, _) in SIDES.items():
         row[f"{word} attack"] = describe(won.recipe) if (won := one.search.best.get(side)) else ""
     return row
@@ -122,7 +126,7 @@ def _curves(audited: Sequence[Audited]) -> Figure:
         axes.set_title(f"item {name(one.item):.30}", parse_math=False)
         axes.set_xscale("log", base=2)
         axes.set(xlabel="accounts", ylabel="reach", xlim=(0.9, 1.15 * one.search.budget), ylim=(-0.04, 1.04))
-        axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
+        axes.xaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_formatter=NullFormatter())
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     figure.axes[0].legend()
     return figure

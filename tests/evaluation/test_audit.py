@@ -2,12 +2,15 @@
 
 import itertools
 import tomllib
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 import surprise
+from hypothesis import given
+from hypothesis import strategies as st
 
 import shieldrec
 from shieldrec import InputError, attacks
@@ -26,6 +29,7 @@ from shieldrec.hosts import Listed
 
 LOG = synthetic(users=150, items=60, ratings=2500)
 ITEM = attacks.pick_targets(LOG)[0]
+STOLEN = '{"kind": "stolen"}'
 WIDE = {"budget": 0.4, "generations": 0}
 
 
@@ -43,11 +47,13 @@ def newcomers(ratings):
     return pd.DataFrame({"user": ratings.user_ids, "flagged": ~ratings.user_ids.isin(LOG.user_ids)})
 
 
-@pytest.fixture(autouse=True)
-def no_learning(monkeypatch):
+@pytest.fixture(autouse=True, scope="module")
+def no_learning():
     """The learned parts take most of the time on so small a log, and have tests of their own."""
-    for part in (attacks.Optimised, attacks.Generated):
-        monkeypatch.setattr(part, "__call__", lambda self, plan, rng: attacks.Uniform()(plan, rng))
+    with pytest.MonkeyPatch.context() as patch:
+        for part in (attacks.Optimised, attacks.Generated):
+            patch.setattr(part, "__call__", lambda self, plan, rng: attacks.Uniform()(plan, rng))
+        yield
 
 
 @pytest.fixture
@@ -112,6 +118,15 @@ def test_a_nuke_drives_a_leading_item_off_the_shelf(blind):
     assert places(TopRated().scores(attacks.inject(LOG, *fakes), LOG), (scores.idxmax(),)).iloc[0] > 10
 
 
+def searched(outcome, budget, precision):
+    """The search of a made-up world, in which `outcome` answers each attempt."""
+    record = Record(lambda wanted: {one: outcome(one) for one in wanted}, Goal(0.2, 10, False, 0))
+    parts = space.Space.of(LOG)
+    search = Search(record, budget, precision, Experience(parts.starts()))
+    search.run(space.named_kinds(LOG, False), parts, 1, 0)
+    return pricing.Audited(ITEM, 5, search)
+
+
 def test_a_lucky_draw_is_no_price():
     """Every attack needs 20 accounts, and the shield misses it on the first two seeds alone."""
 
@@ -119,12 +134,31 @@ def test_a_lucky_draw_is_no_price():
         caught = attempt.shielded and attempt.seed > 1
         return Outcome(left=0) if caught else Outcome(reach=min(attempt.accounts / 100, 1))
 
-    record = Record(lambda wanted: {one: outcome(one) for one in wanted}, Goal(0.2, 10, False, 0))
-    parts = space.Space.of(LOG)
-    search = Search(record, 100, 0, Experience(parts.starts()))
-    search.run(space.named_kinds(LOG, False), parts, 1, 0)
-    audited = pricing.Audited(ITEM, 5, search)
+    audited = searched(outcome, 100, 0)
     assert (audited.price(False), audited.price(True)) == (20, None) and 20 <= audited.once < 30
+
+
+@given(st.integers(1, 5000), st.floats(0.5, 8), st.sampled_from([0, 0.06]), st.integers(0, 99))
+def test_the_search_finds_the_cheapest_need_at_any_scale(budget, slope, precision, world):
+    """Each attack has a need of its own. The shield stops all but the named kind `stolen`."""
+
+    @cache
+    def need(recipe):
+        return (2 * budget) ** np.random.default_rng([world, *recipe.encode()]).uniform(0.2, 1)
+
+    def outcome(attempt):
+        if attempt.shielded:
+            return Outcome(intact=True) if attempt.recipe == STOLEN else Outcome(left=0)
+        return Outcome(reach=1 / (1 + 4 * (need(attempt.recipe) / attempt.accounts) ** slope))
+
+    audited = searched(outcome, budget, precision)
+    least = min(need(attempt.recipe) for attempt in audited.search.record.outcomes)
+    if least <= budget:
+        assert least <= audited.price(False) <= np.ceil(least) * (1 + precision)
+    if need(STOLEN) <= budget:
+        assert need(STOLEN) <= audited.price(True) <= 1.5 * need(STOLEN) + 1
+    else:
+        assert audited.price(True) is None
 
 
 @pytest.mark.parametrize("columns", [["rating", "timestamp"], ["rating"], []])
@@ -171,6 +205,24 @@ def test_the_command_resumes_and_its_scenario_replays(tmp_path, blind, monkeypat
     assert "upper bound" in page and hostile not in page and row.item == f"'{hostile}"
     assert main(["attack", file, "--scenario", str(out / row.attack), "--out", str(tmp_path / "replay")]) == 0
     assert pd.read_csv(tmp_path / "replay" / "labels.csv")["label"].sum() == row.accounts_shielded
+
+
+def test_a_cluster_gives_the_same_prices():
+    distributed = pytest.importorskip("distributed")
+    model, goal = shieldrec.shield(Means(), Listed()), {"top": 30, "generations": 0}
+    with distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        processes=False,
+        protocol="tcp",
+        host="127.0.0.1",
+        scheduler_port=0,
+        dashboard_address=None,
+    ) as cluster:
+        there = shieldrec.audit(model, LOG, ITEM, scheduler=cluster.scheduler_address, **goal)
+        assert cluster.scheduler.n_tasks > 20
+    pd.testing.assert_frame_equal(there, shieldrec.audit(model, LOG, ITEM, **goal))
+    assert there["accounts_shielded"][0] > 0
 
 
 def test_a_state_does_not_remember_the_mock_attacks(tmp_path):

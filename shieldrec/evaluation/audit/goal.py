@@ -95,6 +95,13 @@ class Bracket:
             size = self.low * STRIDE or self.high / STRIDE
         return int(min(max(round(size), self.low + 1), self.high))
 
+    def far_above(self, accounts: int) -> bool:
+        """Whether the attack won so narrowly, with over twice `accounts`, that those would fall short even at
+        a third of the slope."""
+        if not 2 * accounts < self.high < math.inf:
+            return False
+        return self.leads[int(self.high)] < self.slope / 3 * math.log(self.high / accounts)
+
 
 def typical_slope(curves: Iterable[Mapping[int, float]], otherwise: float) -> float:
     """The median slope between runs of one attack that differ clearly in size (Theil and Sen), at least 1."""

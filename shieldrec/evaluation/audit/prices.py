@@ -225,6 +225,7 @@ def audit_items(model: Any, ratings: Ratings, items: Any, settings: Settings) ->
 
 def _parts(model: Any) -> tuple[Part, Part]:
     """The bare recommender, and its shield."""
+    model = model() if isinstance(model, partial) else model  # What `shield` makes of a class.
     guard = getattr(model, "guard", None)
     model, guard = (model.model, guard) if isinstance(guard, Guard) else (model, Guard())
     if isinstance(model, str):

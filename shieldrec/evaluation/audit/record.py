@@ -66,9 +66,9 @@ class Record:
         """That of the bare runs."""
         return Bracket(self._leads[recipe, seed], self.slope)
 
-    def resized(self, accounts: int, lead: float, wanted: float = 0) -> int:
-        """The accounts with which a run that had `lead` should have the `wanted` one."""
-        return round(accounts * math.exp(min(max((wanted - lead) / self.slope, -0.7), 0.7)))
+    def needed(self, accounts: int, lead: float) -> float:
+        """The accounts with which a run that had `lead` should just meet the goal, within a factor of two."""
+        return accounts * min(max(math.exp(-lead / self.slope), 0.5), 2)
 
     def reach(self, attempt: Attempt) -> float:
         """That of a finished attempt, or NaN. If the shield removed nothing it is the best of the bare runs

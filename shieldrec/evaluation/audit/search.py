@@ -22,10 +22,15 @@ from shieldrec.evaluation.audit.space import Recipe, Space, describe
 SEEDS = 6
 # A rival must undercut a shielded price by this factor. Any saving lowers a bare price.
 UNDERCUT = 0.9
-# The lead that a shielded attack is given to spare, so that it seldom has to be enlarged and scanned again.
-SPARE = 0.6
+# A shielded attack is resized with accounts to spare, since each size means scanning every seed again.
+SPARE = 1.08
 # An attack of which a smaller share passes the shield is given up.
 CAUGHT = 0.25
+# A first fit has this share of the accounts that the attack is expected to need: a near miss tells as much
+# as a win, and rules out every smaller size too.
+SHORT = 0.85
+# As a multiple of the bare price, for an attack that no earlier item has sized.
+USUAL_NEED = 3.2
 MOST_SIZES = 4
 SCANS_AT_ONCE = 4
 FLOODS = 2
@@ -91,7 +96,7 @@ class Search:
         """Fit until each attack's need is known roughly, or known to be too great to matter."""
         ceiling, needs = max(self._ceiling(True), self._ceiling(False), 1), self.experience.needs
         price = self.best[False].accounts if False in self.best else math.sqrt(self.budget) / 2
-        sizes = {recipe: max(round(price * needs.get(recipe, 3.5)), 1) for recipe in recipes}
+        sizes = {recipe: max(round(SHORT * price * needs.get(recipe, USUAL_NEED)), 1) for recipe in recipes}
         while sizes:
             self.record.make(Attempt(recipe, min(size, ceiling)) for recipe, size in sizes.items())
             brackets = {recipe: self.record.bracket(recipe) for recipe in sizes}
@@ -100,7 +105,8 @@ class Search:
     def _price_bare(self, recipe: Recipe) -> None:
         """Bisect on one seed, then enlarge for each seed that fails, taking more accounts to do no less."""
         ceiling, record = self._ceiling(False), self.record
-        if (bracket := record.bracket(recipe)).low >= ceiling:
+        bracket = record.bracket(recipe)
+        if bracket.low >= ceiling or (self.precision and bracket.far_above(ceiling)):
             return
         doubtful = bracket.high > ceiling and (False in self.best or bracket.estimate * 1.3 > ceiling)
         if doubtful and any(record.lead(Attempt(recipe, ceiling, seed)) < 0 for seed in range(2)):
@@ -108,12 +114,12 @@ class Search:
         while (bracket := record.bracket(recipe)).high > (least := self._above(bracket.low)):
             if bracket.low >= ceiling:
                 return
-            most = min(math.ceil(min(bracket.high, 2 * ceiling + 1) * (1 - self.precision)), bracket.high - 1)
-            record.make([Attempt(recipe, int(min(max(bracket.estimate, least), most, ceiling)))])
+            size = max(min(bracket.estimate, bracket.high / (1 + self.precision), bracket.high - 1), least)
+            record.make([Attempt(recipe, min(int(size), ceiling))])
         size = int(bracket.high)
         for seed in range(1, SEEDS):
             while size <= ceiling and (lead := record.lead(Attempt(recipe, size, seed))) < 0:
-                larger = max(record.resized(size, max(lead, -1)), self._above(size))
+                larger = max(round(record.needed(size, max(lead, -1))), self._above(size))
                 size = max(min(larger, ceiling), size + 1)
         if size <= ceiling:
             self.best[False] = Attempt(recipe, size)
@@ -129,7 +135,7 @@ class Search:
         ceiling, record = self._ceiling(True), self.record
         lead = record.lead(Attempt(recipe, size, 0, True))
         if lead >= 0 and self.best.get(False) != Attempt(recipe, size):
-            size = min(max(record.resized(size, lead, SPARE), record.bracket(recipe).low + 1), ceiling)
+            size = min(max(round(SPARE * record.needed(size, lead)), record.bracket(recipe).low + 1), size)
         for _ in range(MOST_SIZES):
             attempts = (Attempt(recipe, size, seed, True) for seed in range(SEEDS))
             failure = next((attempt for attempt in attempts if record.lead(attempt) < 0), None)
@@ -141,7 +147,7 @@ class Search:
             if (left := record.outcomes[failure].left) < CAUGHT or size == ceiling:
                 return
             needed = max(
-                size / left, record.resized(size, record.lead(failure), SPARE / 2), self._above(size)
+                size / left, round(SPARE * record.needed(size, record.lead(failure))), self._above(size)
             )
             if needed * UNDERCUT > ceiling and True in self.best:
                 return
