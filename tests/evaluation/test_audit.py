@@ -209,7 +209,7 @@ def test_the_command_resumes_and_its_scenario_replays(tmp_path, blind, monkeypat
 
 def test_a_cluster_gives_the_same_prices():
     distributed = pytest.importorskip("distributed")
-    model, goal = shieldrec.shield(Means(), Listed()), {"top": 30, "generations": 0}
+    model, goal = shieldrec.shield(Means(), Listed()), {"top": 18, "generations": 0}
     with distributed.LocalCluster(
         n_workers=2,
         threads_per_worker=1,
