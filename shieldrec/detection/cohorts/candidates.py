@@ -12,7 +12,7 @@ from shieldrec.detection.audiences.groups import find_groups
 from shieldrec.detection.audiences.table import Audiences
 from shieldrec.detection.cohorts.shared_keys import GROUP, meetings, unusual_meetings
 from shieldrec.detection.cohorts.sign_ups import SignUps, inflation
-from shieldrec.detection.settings import FEWEST_COHORT, SUSPECT
+from shieldrec.detection.settings import CAMPAIGN, FEWEST_COHORT, SUSPECT
 
 EXTREME = 0.87  # the level from which a rating is the last of its scale
 FEWEST_TESTS = 100
@@ -65,7 +65,8 @@ def candidates(measured: pd.DataFrame, keys: pd.DataFrame, users: int) -> pd.Dat
         parts.append(spans.assign(logit=logits, column="", address=False))
         for (name, address), column in keys.groupby(["name", "address"]):
             found = unusual_meetings(rows[rows["key"].isin(column.index)], column["holders"], sizes, users)
-            logits = found["ratio"] - np.log(tests)
+            # Keys are worth a look only where chance is ruled out, so that meaningless ones change nothing.
+            logits = (found["ratio"] - np.log(tests)).where(lambda logits: logits > CAMPAIGN)
             parts.append(found.assign(logit=logits, column=name, address=address, extreme=extreme))
     if not (parts := [part[part["logit"] > SUSPECT] for part in parts if part["logit"].max() > SUSPECT]):
         return pd.DataFrame(columns=GROUP)
