@@ -95,7 +95,8 @@ def detect(
     held, seen, findings, unexplained = _mildest(rounds, final or rounds[-1])
     del rounds, final, accounts, scored
     cohorts = find_cohorts(log, seen, side.identities, settings)
-    decision = decide(with_cohorts(findings, cohorts), len(log.keys), settings.false_alarms)
+    findings = with_cohorts(log, seen, findings, cohorts, settings.threshold)
+    decision = decide(findings, len(log.keys), settings.false_alarms)
     network = seen.group_scorer.baseline.network
     model = Model(
         seen.account_scorer,

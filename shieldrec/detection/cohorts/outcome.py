@@ -7,34 +7,41 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from shieldrec.detection.assessment import Assessment
 from shieldrec.detection.campaigns.search import Finding
 from shieldrec.detection.cohorts.search import Cohort
-from shieldrec.detection.settings import CAMPAIGN
+from shieldrec.detection.log import Log
+from shieldrec.detection.settings import CAMPAIGN, HOLD_OUT_BIAS
 from shieldrec.detection.tables import DIRECTIONS, as_scores
 from shieldrec.verdict import Verdict
 
 
-def with_cohorts(findings: list[Finding], cohorts: list[Cohort]) -> list[Finding]:
+def with_cohorts(
+    log: Log, seen: Assessment, findings: list[Finding], cohorts: list[Cohort], threshold: float
+) -> list[Finding]:
     """A cohort that is a campaign loses its ratings of the item. Nobody is flagged for a key or a date,
     which honest people can share.
 
-    Where the ratings alone had to guess whose they were, the cohort's take the place of as many guesses.
+    The ratings alone had to guess who took part. So if an item is no longer suspect without the cohort, its
+    finding keeps only the cohort's accounts, and praising a rival's item cannot cost it its real praise.
     """
     campaigns = [one for one in cohorts if one.campaign]
     if not campaigns:
         return findings
-    known = pd.concat([one.votes for one in campaigns])
+    members = np.concatenate([one.votes["user"] for one in campaigns])
+    present, items = seen.accounts.present.copy(), np.unique([one.item for one in campaigns])
+    present[members] = False
+    scorer = seen.group_scorer
+    left = scorer.score(scorer.baseline(log.audiences(items), replace(seen.accounts, present=present)))
+    explained = np.setdiff1d(items, left.loc[left["logit"] > threshold + HOLD_OUT_BIAS, "item"])
+    findings = [_among(found, members) if found.item in explained else found for found in findings]
+    return [*(found for found in findings if len(found.users)), *map(_as_finding, campaigns)]
 
-    def revised(found: Finding) -> Finding:
-        ratings, excess = found.ratings, found.ratings["excess"].copy()
-        for (item, push), users in known.groupby(["item", "push"])["user"]:
-            aimed = (ratings["item"] == item) & (ratings["push"] == push) & excess
-            others = ratings.loc[aimed & ~ratings["user"].isin(users), "user"]
-            surest = found.users[np.isin(found.users, others)][: max(aimed.sum() - len(users), 0)]
-            excess[others.index] = others.isin(surest)
-        return replace(found, ratings=ratings.assign(excess=excess))
 
-    return [*map(revised, findings), *map(_as_finding, campaigns)]
+def _among(found: Finding, users: np.ndarray) -> Finding:
+    kept = np.isin(found.users, users)
+    columns = {name: getattr(found, name)[kept] for name in ("users", "probabilities", "flaggable")}
+    return replace(found, **columns, ratings=found.ratings[found.ratings["user"].isin(users)])
 
 
 def _as_finding(cohort: Cohort) -> Finding:

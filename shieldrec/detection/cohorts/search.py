@@ -135,4 +135,5 @@ def _favourites(
     theirs = np.bincount(log.take(users[:MOST_ACCOUNTS]).items, minlength=len(raters))
     ratios = log_ratio(theirs, raters, share * min(MOST_ACCOUNTS / len(users), 1))
     turnout = np.bincount(members.items, minlength=len(raters))[ratios >= ratios[item] / 3] / len(members)
+    turnout = turnout[turnout >= 0.2]  # the other favourites are those of bystanders
     return len(turnout), int(np.sum(turnout < 2 / 3))

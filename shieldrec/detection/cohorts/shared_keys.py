@@ -64,7 +64,9 @@ def unusual_meetings(met: pd.DataFrame, holders: pd.Series, sizes: np.ndarray, u
         parts.append(found.assign(tier=tier, expected=expected * found["members"] / count, ratio=ratio))
     tiers = pd.concat(parts, ignore_index=True)
     best = tiers.sort_values("ratio", ascending=False, kind="stable").drop_duplicates(GROUP)
-    # A campaign's smaller meetings add little to the ratio. They count if honest ones are rare beside them.
-    lowest = tiers[tiers["expected"] <= tiers["members"] / 10].groupby(GROUP, as_index=False)["tier"].min()
-    best = best.merge(lowest, "left", GROUP, suffixes=("", "_lowest"))
-    return best.assign(tier=np.fmin(best["tier"], best["tier_lowest"]))[[*GROUP, "tier", "expected", "ratio"]]
+    # A campaign's smaller meetings add little to the ratio. They count down to a third of the best tier, as
+    # long as few honest ones are to be expected.
+    lower = tiers.merge(best[[*GROUP, "tier"]], on=GROUP, suffixes=("", "_best"))
+    near = (3 * lower["tier"] >= lower["tier_best"]) & (lower["expected"] <= lower["members"] / 10)
+    lowest = lower[near | (lower["tier"] == lower["tier_best"])].groupby(GROUP, as_index=False)["tier"].min()
+    return best[[*GROUP, "expected", "ratio"]].merge(lowest)
