@@ -120,6 +120,20 @@ def test_labels_count_as_in_one_process(folder, address, alone, fakes):
     assert_same(detector.scan(folder, labels), alone[0].scan(folder, labels))
 
 
+def test_accounts_and_events_count_as_in_one_process(fakes, address, tmp_path):
+    log = fakes[0]
+    ring = attacks.Stolen(accounts=12, devices=3)(log, seed=1)
+    batch = attacks.Sampling(accounts=12, signup_days=2)(log, seed=2, beside=[ring])
+    accounts = attacks.inject_accounts(attacks.simulate_accounts(log), ring, batch)
+    rows = attacks.inject(log, ring, batch).to_frame()
+    rows["verified_purchase"] = (rows.index % 4 > 0) & (rows.index < len(log))
+    folder = as_folder(rows, tmp_path)
+    verdict = shieldrec.scan(folder, accounts=dd.from_pandas(accounts, 2), scheduler=address)
+    assert_same(verdict, shieldrec.scan(folder, accounts=accounts[::-1]))
+    reasons = " ".join(verdict.items["reason"])
+    assert all(words in reasons for words in ("share 3 keys", "signed up together", "reviewers bought"))
+
+
 def test_a_fit_scores_profiles_with_new_items(frame, address, alone):
     profiles = frame[:900].replace({"item": {frame["item"][0]: "new"}})
     detector = Detector(seed=2, scheduler=address)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from shieldrec.detection.settings import EVIDENCE
+from shieldrec.detection.settings import EVIDENCE, MARKS
 
 FEWEST_PEERS = 60
 NAMES = list(EVIDENCE)
@@ -57,6 +57,8 @@ class Peers:
                 values = groups[name].to_numpy()[rows]
                 if least := EVIDENCE[name].least_spread:
                     sizes = np.log(groups["members"].to_numpy()[rows]), np.log(centres.index)
+                    if name in MARKS:  # the arcsine of a share of n varies by 1 / (2 sqrt n) by chance alone
+                        least = np.maximum(least, 0.5 * np.exp(-sizes[0] / 2))
                     spread = np.maximum(np.interp(*sizes, self.spreads[push][name]), least) * self.doubt
                     values = (values - np.interp(*sizes, centres[name])) / spread
                 scores[rows, column] = values

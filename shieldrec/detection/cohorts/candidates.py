@@ -10,13 +10,14 @@ import pandas as pd
 from shieldrec.detection.accounts.table import Accounts
 from shieldrec.detection.audiences.groups import find_groups
 from shieldrec.detection.audiences.table import Audiences
-from shieldrec.detection.cohorts.shared_keys import GROUP, meetings, unusual_meetings
+from shieldrec.detection.cohorts.shared_keys import meetings, unusual_meetings
 from shieldrec.detection.cohorts.sign_ups import SignUps, inflation
 from shieldrec.detection.settings import CAMPAIGN, FEWEST_COHORT, SUSPECT
 
 EXTREME = 0.87  # the level from which a rating is the last of its scale
 FEWEST_TESTS = 100
 SPANS = 20  # about as many independent ones are tried per group
+GROUP = ["item", "push"]
 COLUMNS = ["group", "members", "expected", "ratio", "first", "last", "key"]
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from shieldrec.detection.accounts.identities import Identities
 from shieldrec.detection.assessment import Assessment
+from shieldrec.detection.audiences.features import is_new
 from shieldrec.detection.audiences.groups import facing, within
 from shieldrec.detection.audiences.marks import is_young
 from shieldrec.detection.campaigns.targets import shared_items, targets_among, votes
@@ -107,8 +108,9 @@ def _examine(
     if not contrary and not aimed[targets_among(shared).index].any():
         return None
 
-    young = is_young(own["time"].to_numpy(), seen.accounts.created[own["user"]]).mean() > 1 - BYSTANDERS
-    young &= "account-age" not in settings.without
+    voters, created = audience.where(np.isin(audience.users, users)), seen.accounts.created[users]
+    new = np.where(np.isnan(created), is_new(voters, seen.accounts), is_young(voters.times, created))
+    young = new.mean() > 1 - BYSTANDERS and "account-age" not in settings.without
     office, personal = suspect.address and not young, bool(suspect.column) and not suspect.address
     current = within(audience.times, own["time"].min() - CURRENT, own["time"].max() + CURRENT)
     drawn = young and not suspect.column and np.sum(current & agree & ~inside) >= len(own) / 2

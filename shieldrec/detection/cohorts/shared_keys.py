@@ -11,8 +11,7 @@ from shieldrec.detection.audiences.groups import Groups
 from shieldrec.detection.audiences.table import Audiences
 from shieldrec.detection.settings import FEWEST_COHORT, HOUSEHOLD_AGREEMENT, TURNOUT
 
-TIERS = (2, 3, 4, 5, 6, 8, 12, 20, 40, 100)  # of the members on one key
-GROUP = ["item", "push"]
+TIERS = np.array([2, 3, 4, 5, 6, 8, 12, 20, 40, 100])  # of the members on one key
 
 
 def meetings(groups: Groups, table: Audiences, accounts: Accounts, holders: np.ndarray) -> pd.DataFrame:
@@ -29,9 +28,9 @@ def meetings(groups: Groups, table: Audiences, accounts: Accounts, holders: np.n
 
 
 def unusual_meetings(met: pd.DataFrame, holders: pd.Series, sizes: np.ndarray, users: int) -> pd.DataFrame:
-    """A row per group whose `meetings` in one column of keys have `FEWEST_COHORT` members: its `keys`, their
-    `members`, the number `expected`, and the log `ratio` of the two. `met` has each meeting's `item`, `push`
-    and the `size` of that group, `holders` counts those of each key, and `sizes` are those of all groups.
+    """A row per `item` and `push` among the `meetings` of one column of keys: the `tier` from which they
+    count, the honest members to be `expected` in those, and the log `ratio`. `met` has the `size` of each
+    meeting's group, `holders` counts those of each key, and `sizes` are those of all groups.
 
     A campaign on several devices is a few small meetings on one item. So for each tier t, the ratio is the
     Poisson surprise at the number c of keys with t or more members, and the best tier counts. That number is
@@ -44,29 +43,38 @@ def unusual_meetings(met: pd.DataFrame, holders: pd.Series, sizes: np.ndarray, u
       with probability `HOUSEHOLD_AGREEMENT`.
     """
     sizes, (held, keys) = np.sort(sizes), np.unique(holders, return_counts=True)
-    votes, parts = np.append(0, np.cumsum(sizes)), []
-    for tier in TIERS:
-        tiered = met[met["members"] >= tier]
-        tiered = tiered.assign(own=tiered.groupby("key")["key"].transform("size"))
-        found = tiered.groupby(GROUP, as_index=False).agg(
-            size=("size", "first"), count=("key", "size"), members=("members", "sum"), own=("own", "sum")
+    group, aims = pd.factorize(2 * met["item"] + met["push"], sort=True)
+    key, members, met_sizes = (met[name].to_numpy(int) for name in ("key", "members", "size"))
+    size = np.zeros(len(aims), int)
+    size[group] = met_sizes
+    votes = np.cumsum(sizes)[np.searchsorted(sizes, 2 * size, "right") - 1]
+    count, total, expected = np.zeros((3, len(TIERS), len(aims)))
+    for row, tier in enumerate(TIERS):
+        tiered = members >= tier
+        own = _no_larger(key[tiered], met_sizes[tiered], 2 * met_sizes[tiered])
+        count[row], total[row], own = (
+            np.bincount(group[tiered], weights, len(aims)) for weights in (None, members[tiered], own)
         )
-        found = found[found["members"] >= FEWEST_COHORT]
-        size, count, own = (found[name].to_numpy(int) for name in ("size", "count", "own"))
-        distinct, places = np.unique(size, return_inverse=True)
+        others = np.searchsorted(np.sort(met_sizes[tiered]), 2 * size, "right") - own
+        floor = count[row] * HOUSEHOLD_AGREEMENT ** (tier - 1) / users
+        expected[row] = size * np.maximum(others / votes, floor)
+        rare = (total[row] >= FEWEST_COHORT) & (count[row] > 2 * expected[row])
         needed = np.maximum(tier, np.ceil(TURNOUT * held))
-        chance = (bdtrc(np.minimum(needed - 1, held), held, distinct[:, None] / users) @ keys)[places]
-        others = np.searchsorted(np.sort(tiered["size"]), 2 * size, "right") * (1 - own / max(len(tiered), 1))
-        norm = size * others / votes[np.searchsorted(sizes, 2 * size, "right")]
-        floor = size * count * HOUSEHOLD_AGREEMENT ** (tier - 1) / users
-        expected = np.max([chance, norm, floor], axis=0)
-        ratio = (expected + gammaln(count + 1) - xlogy(count, expected)) * (count > expected)
-        parts.append(found.assign(tier=tier, expected=expected * found["members"] / count, ratio=ratio))
-    tiers = pd.concat(parts, ignore_index=True)
-    best = tiers.sort_values("ratio", ascending=False, kind="stable").drop_duplicates(GROUP)
+        chance = bdtrc(np.minimum(needed - 1, held), held, size[rare, None] / users) @ keys
+        expected[row, rare] = np.maximum(expected[row, rare], chance)
+    ratios = expected + gammaln(count + 1) - xlogy(count, expected)
+    ratios *= (total >= FEWEST_COHORT) & (count > 2 * expected)
+    best, honest = (ratios.argmax(axis=0), np.arange(len(aims))), expected * total / np.maximum(count, 1)
     # A campaign's smaller meetings add little to the ratio. They count down to a third of the best tier, as
     # long as few honest ones are to be expected.
-    lower = tiers.merge(best[[*GROUP, "tier"]], on=GROUP, suffixes=("", "_best"))
-    near = (3 * lower["tier"] >= lower["tier_best"]) & (lower["expected"] <= lower["members"] / 10)
-    lowest = lower[near | (lower["tier"] == lower["tier_best"])].groupby(GROUP, as_index=False)["tier"].min()
-    return best[[*GROUP, "expected", "ratio"]].merge(lowest)
+    near = (3 * TIERS[:, None] >= TIERS[best[0]]) & (honest <= total / 10) & (ratios > 0)
+    near[best] = True
+    found = {"tier": TIERS[near.argmax(axis=0)], "expected": honest[best], "ratio": ratios[best]}
+    return pd.DataFrame({"item": aims // 2, "push": aims % 2 == 1} | found)
+
+
+def _no_larger(keys: np.ndarray, sizes: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    """For each row, the number of those of its key whose size is within its limit."""
+    starts = keys * (limits.max(initial=0) + 1)
+    ordered = np.sort(starts + sizes)
+    return np.searchsorted(ordered, starts + limits, "right") - np.searchsorted(ordered, starts)

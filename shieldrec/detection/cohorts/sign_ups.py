@@ -15,6 +15,7 @@ from shieldrec.detection.audiences.table import Audiences
 from shieldrec.detection.log import Log
 from shieldrec.detection.settings import FEWEST_COHORT, SIGN_UP_DAYS, USUAL_SIGN_UP_RATIO
 from shieldrec.signals.item_statistics import DAY
+from shieldrec.signals.timelines import group_rows
 
 VISITS = 64  # that make one period of the site's history
 MOST_STARTS = 400  # tried per group
@@ -56,58 +57,52 @@ class SignUps:
         return cls(created[order], totals / totals[:, -1:], sample.times[rows[:, 0]], places[rows])
 
     def __call__(self, groups: Groups, table: Audiences, accounts: Accounts) -> pd.DataFrame:
-        """A row per `group` that has such a span: its `first` and `last` creation time, the `members` who
-        signed up within it, the number `expected`, and the log likelihood `ratio` of the two.
+        """A row per `group` with an unusual span: its `first` and `last` creation time, the `members` who
+        signed up within it, the honest ones to be `expected`, and the log likelihood `ratio`.
 
-        The span's usual share is that of the accounts or of their ratings. Those who sign up on a launch day
-        also rate what is current then, so the share is raised to that of the site's visitors at the times of
-        the group's ratings. For an item with a history, the ratings from outside the span alone set those
-        times: a burst that no older account takes part in is no fashion.
+        A span's usual share is that of the accounts or of their ratings, or else its `_current_share`.
         """
-        owners, rows = groups.members.nonzero()
-        created = accounts.created[table.users[rows]]
-        order = np.lexsort((created, owners))
-        order = order[~np.isnan(created[order])]
-        owners, times, created, count = (
-            owners[order],
-            table.times[rows[order]],
-            created[order],
-            len(groups.push),
-        )
-        before, through = (np.searchsorted(self.created, created, side) for side in ("left", "right"))
-        sizes = np.bincount(owners, minlength=count)
-        starts = np.append(0, np.cumsum(sizes))
-        best = np.tile([[0.0], [-1], [0]], count)
-        _scan(starts, created, self.totals[:, before], self.totals[:, through], best)
-        (first, last), share = best[:2].astype(int), best[2]
-        inside = (np.arange(len(owners)) >= first[owners]) & (np.arange(len(owners)) <= last[owners])
-        found, members = np.flatnonzero(last >= 0), last - first + 1
+        created = accounts.created[table.users[groups.members.indices]]
+        owners = np.repeat(np.arange(len(groups.push)), groups.sizes)
+        dated = np.flatnonzero(~np.isnan(created))
+        dated = dated[np.argsort(created[dated])]
+        places = np.array([np.searchsorted(self.created, created[dated], side) for side in ("left", "right")])
+        starts, order = group_rows(owners[dated], len(groups.push))
+        created, places, spans = created[dated[order]], places[:, order], np.zeros((len(groups.push), 3))
+        _scan(starts, created, self.totals[:, places[0]], self.totals[:, places[1]], spans)
 
-        current, dated = (
-            np.zeros(len(owners)),
-            (last[owners] >= 0) & ~np.isnan(times) & bool(len(self.periods)),
+        rows, times = [], table.times[groups.members.indices[dated[order]]]
+        for group in np.flatnonzero(spans[:, 2]):
+            (first, last), ours = spans[group, :2].astype(int), slice(*starts[group : group + 2])
+            inside = (created[ours] >= created[first]) & (created[ours] <= created[last])
+            history = table.times[slice(*table.starts[groups.audiences[group] :][:2])]
+            current = self._current_share(places[0, first], places[1, last], times[ours], inside, history)
+            share = min(max(spans[group, 2], current), 0.99)
+            rows.append((group, created[first], created[last], inside.sum(), len(inside), share))
+        found = pd.DataFrame(
+            rows, columns=["group", "first", "last", "members", "size", "share"], dtype=float
         )
+        members, size, share = found[["members", "size", "share"]].to_numpy().T
+        expected = (size - members + 1) * share / (1 - share)
+        return found.assign(expected=expected, ratio=log_ratio(members, size, share))
+
+    def _current_share(
+        self, start: int, end: int, times: np.ndarray, inside: np.ndarray, history: np.ndarray
+    ) -> float:
+        """The share of the accounts `created[start:end]` among the site's visitors at the `times` of a
+        group's ratings, since those who sign up on a launch day also rate what is current then.
+
+        If the item's `history` began before those `inside` the span rated it, the others' times alone count:
+        a burst that no older account takes part in is no fashion.
+        """
+        if not len(self.periods) or not (dated := ~np.isnan(times))[inside].any():
+            return 0
         visitors = self.visitors[(np.searchsorted(self.periods, times[dated], "right") - 1).clip(0)]
-        spans = before[first[owners[dated]], None], through[last[owners[dated]], None]
-        current[dated] = np.sum((visitors >= spans[0]) & (visitors < spans[1]), axis=1) / (VISITS + 1)
-        began = np.full(count, np.nan)
-        np.fmin.at(began, owners[inside], times[inside])
-        raters, rows = groups.raters.nonzero()
-        history = np.bincount(raters, table.times[rows] < began[raters], count)
-        odds = np.bincount(owners, ~inside * current / (1 - current), count)
-        usual = np.where(
-            history >= HISTORY,
-            odds / np.maximum(odds + sizes - members, 1),
-            np.bincount(owners, current, count) / np.maximum(sizes, 1),
-        )
-        share = np.maximum(share, usual).clip(max=0.99)
-        columns = {
-            "members": members,
-            "expected": (sizes - members + 1) * share / (1 - share),
-            "ratio": log_ratio(members, sizes, share),
-        }
-        spans = {"group": found, "first": created[first[found]], "last": created[last[found]]}
-        return pd.DataFrame(spans | {name: column[found] for name, column in columns.items()})
+        shares = np.sum((visitors >= start) & (visitors < end), axis=1) / (VISITS + 1)
+        if np.sum(history < times[dated & inside].min()) < HISTORY:
+            return float(shares.mean())
+        odds = (shares / (1 - shares))[~inside[dated]]
+        return float(odds.sum() / max(odds.sum() + len(odds), 1))
 
 
 def inflation(ratios: pd.Series, groups: int) -> float:
@@ -121,9 +116,10 @@ def inflation(ratios: pd.Series, groups: int) -> float:
 def _scan(
     starts: np.ndarray, created: np.ndarray, before: np.ndarray, through: np.ndarray, spans: np.ndarray
 ) -> None:
-    """Write into `spans` the first and last row of each group's likeliest span, and its usual share."""
+    """Write into `spans` the first and last row of each group's likeliest span and its usual share, if
+    its ratio is more than usual."""
     for group in range(len(starts) - 1):
-        start, end, best = starts[group], starts[group + 1], 0.0
+        start, end, best = starts[group], starts[group + 1], USUAL_SIGN_UP_RATIO
         size = end - start
         for first in range(start, end, size // MOST_STARTS + 1):
             last = first + FEWEST_COHORT - 1
@@ -134,5 +130,5 @@ def _scan(
                     ratio = inside * np.log(inside / size / share)
                     ratio += (size - inside) * np.log((size - inside + 1e-9) / size / (1 - share))
                     if ratio > best:
-                        best, spans[0, group], spans[1, group], spans[2, group] = ratio, first, last, share
+                        best, spans[group, 0], spans[group, 1], spans[group, 2] = ratio, first, last, share
                 last += inside // 50 + 1
