@@ -70,9 +70,9 @@ def _integer_positions(given: pd.Index, ids: pd.Index) -> np.ndarray:
 
 def _is_plain(ids: pd.Index) -> bool:
     """Whether the ids are integers, or text of which none could be a float's."""
-    return ids.dtype.kind in "iu" or (
-        ids.inferred_type == "string" and not ids.str.endswith(".0", na=False).any()
-    )
+    if ids.inferred_type != "string":
+        return ids.dtype.kind in "iu"
+    return ".0\n" not in "\n".join([*ids.dropna().tolist(), ""])
 
 
 def _whole(one: Any) -> int | None:
