@@ -219,6 +219,7 @@ def audit_items(model: Any, ratings: Ratings, items: Any, settings: Settings) ->
             )
             search = Search(record, budget, 0 if "rank" in rows[code] else PRECISION, experience)
             if not goal.met(goal.honest):
+                experience.turn_to(int(counts[code]))
                 search.run(named_kinds(ratings, settings.nuke), space, settings.generations, first + turn)
             yield Audited(item, int(counts[code]), search)
 

@@ -46,6 +46,12 @@ class Experience:
     winners: list[Recipe] = field(default_factory=list)
     needs: dict[Recipe, float] = field(default_factory=dict)
     caught: dict[Recipe, float] = field(default_factory=dict)
+    _ratings: int = 0
+
+    def turn_to(self, ratings: int) -> None:
+        """An item with over twice the `ratings` of those before may hide an attack that they did not."""
+        if ratings > 2 * self._ratings:
+            self.caught, self._ratings = {}, ratings
 
 
 @dataclass
@@ -66,8 +72,9 @@ class Search:
 
     def run(self, kinds: list[Recipe], space: Space, generations: int, seed: int) -> None:
         experience = self.experience
-        members = [one for one in map(space.recipe, experience.population) if one not in experience.caught]
-        known = list(dict.fromkeys([*experience.winners, *members, *kinds]))
+        members = map(space.recipe, [*space.starts(), *experience.population])
+        hopeful = [recipe for recipe in members if recipe not in experience.caught]
+        known = list(dict.fromkeys([*experience.winners, *hopeful, *kinds]))
         try:
             self._consider(experience.winners or known[:1])
             self._consider(known)
