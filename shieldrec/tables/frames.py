@@ -14,6 +14,11 @@ from shieldrec.tables.table import Table
 
 
 def frame_pairs(frame: Any, **meaning: Unpack[Meaning]) -> Pairs:
+    if hasattr(type(frame), "npartitions"):
+        raise InputError(
+            "This needs the ratings in one process: give the Dask frame's compute(). Or scan it on the "
+            "cluster, and train on verdict.clean(frame)."
+        )
     if not isinstance(frame, pd.DataFrame):
         if not hasattr(frame, "__arrow_c_stream__") or not hasattr(frame, "columns"):
             raise InputError(

@@ -53,6 +53,12 @@ def test_surprise_trains_on_the_stars():
     assert model.predict("eve", "pen").est < model.predict("ann", "pen").est
 
 
+def test_a_dask_frame_is_told_what_to_do():
+    parts = pytest.importorskip("dask.dataframe").from_pandas(EVENTS, 2)
+    with pytest.raises(InputError, match=r"compute\(\)"):
+        shield(Keeper(), REMOVED).fit(parts)
+
+
 def test_every_option_of_a_scan_is_one_of_a_shield():
     assert set(signature(scan).parameters) - {"ratings"} <= set(signature(shield).parameters)
     with pytest.raises(InputError, match="false_alarms"):
