@@ -44,7 +44,7 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueEr
 def save(path: str | PathLike[str], settings: dict[str, Any], model: Model) -> None:
     reference, classifier = model.scorer.reference, model.scorer.classifier
     arrays = {
-        **{f"sample/{name}": array for name, array in vars(reference.sample).items()},
+        **{f"sample/{name}": getattr(reference.sample, name) for name in _stored(Timelines)},
         "sample/keys": reference.keys,
         "items/keys": model.item_keys,
         "items/sums": model.scorer.statistics.sums,
@@ -99,8 +99,13 @@ def load(path: str | PathLike[str]) -> tuple[dict[str, Any], Model]:
             ) from error
 
 
+def _stored(kind: type) -> list[str]:
+    """Optional columns, such as a timeline's events, play no part in a fit."""
+    return [field.name for field in fields(kind) if field.default is not None]
+
+
 def _part(kind: type, arrays: Mapping[str, np.ndarray], prefix: str) -> Any:
-    return kind(*(arrays[f"{prefix}/{field.name}"] for field in fields(kind)))
+    return kind(*(arrays[f"{prefix}/{name}"] for name in _stored(kind)))
 
 
 def _restored(settings: Settings, model: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Model:
