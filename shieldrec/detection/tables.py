@@ -34,12 +34,11 @@ def as_verdict(
     side: SideInformation,
     settings: Settings,
 ) -> Verdict:
-    """`unexplained` are the groups as they are without the fake accounts."""
+    """`unexplained` are the groups as they are without the fake accounts. `seen` is of no use afterwards."""
     accounts, rows, targets = seen.accounts, log.places, _targets(decision)
-    users = _users(log, seen, decision, targets, side, settings)
-    dropped = decision.removed[~users["flagged"].to_numpy()[decision.removed["user"]]]
-    users, items = users.take(rows), _items(log, seen, unexplained, targets)
-    users.index = pd.RangeIndex(len(users))
+    users, flagged = _users(log, seen, decision, targets, side, settings)
+    dropped = decision.removed[~flagged[decision.removed["user"]]]
+    items = _items(log, seen, unexplained, targets)
     evidence = {
         "likeness to simulated fakes": accounts.logits[rows],
         "likeness to paid reviewers": accounts.paid[rows],
@@ -59,17 +58,18 @@ def as_verdict(
         items=items,
         timed=log.timed,
         evidence=pd.DataFrame(evidence, copy=False),
-        positions=_directions(accounts.positions, rows),
+        positions=_made_directions(accounts.positions, rows),
         notes=side.notes,
     )
 
 
-def _directions(positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """In batches, since this is the verdict's largest array."""
-    directions = np.empty_like(positions)
-    for first in range(0, len(rows), BATCH_USERS):
-        directions[first : first + BATCH_USERS] = unit_rows(positions[rows[first : first + BATCH_USERS]])
-    return directions
+def _made_directions(positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Those `rows` at length 1. It overwrites `positions`, which is the largest array of a shop's scan."""
+    for block in np.array_split(positions, len(rows) // BATCH_USERS + 1):
+        block[:] = unit_rows(block)
+    for columns in np.array_split(positions, 4, axis=1):
+        columns[:] = columns[rows]
+    return positions
 
 
 def as_scores(logits: np.ndarray) -> np.ndarray:
@@ -107,8 +107,9 @@ def _users(
     targets: pd.DataFrame,
     side: SideInformation,
     settings: Settings,
-) -> pd.DataFrame:
-    """In the log's own order. Flagged users score above a half, and all others below it."""
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """The table in the caller's order, and the flags in the log's. Flagged users score above a half, and all
+    others below it."""
     logits = seen.accounts.own_logits() + 3 * ~seen.counted + 5 * decision.probabilities
     logits, alike = learn_labels(log, seen.accounts, side, logits, settings)
     flagged, scores = decision.flagged | (alike & ~side.trusted) | side.condemned, unflagged_scores(logits)
@@ -129,24 +130,24 @@ def _users(
         reasons[fakes] += np.array(account_reasons(*explained), object)
         reasons[fakes[side.outside[fakes] > 1.5]] += " The outside evidence ranks it high."
     reasons[side.blocked] = "It is on the block-list."
-    return pd.DataFrame(
-        {
-            "user": log.user_ids,
-            "score": np.select([side.condemned, side.trusted], [1.0, 0.0], scores),
-            "flagged": flagged,
-            "campaign": pd.arrays.IntegerArray(decision.campaigns, decision.campaigns == 0),
-            "reason": reasons,
-        }
-    )
+    scores[side.trusted], scores[side.condemned] = 0, 1
+    rows, campaigns = log.places, decision.campaigns[log.places]
+    columns = {
+        "user": log.user_ids[rows],
+        "score": scores[rows],
+        "flagged": flagged[rows],
+        "campaign": pd.arrays.IntegerArray(campaigns, campaigns == 0),
+        "reason": reasons[rows],
+    }
+    return pd.DataFrame(columns, copy=False), flagged
 
 
 def _items(log: Log, seen: Assessment, unexplained: pd.DataFrame, targets: pd.DataFrame) -> pd.DataFrame:
     """Highest score first. An item scores by its most suspect group, and above a half if that would be acted
     on. Among clear items, those rank higher whose praise comes from accounts without a history."""
     targets = targets.drop_duplicates("item").set_index("item")
-    groups = pd.concat([seen.groups.merge(targets["push"].reset_index()), unexplained]).drop_duplicates(
-        "item"
-    )
+    firsts = [seen.groups.merge(targets["push"].reset_index()), unexplained.drop_duplicates("item")]
+    groups = pd.concat(firsts).drop_duplicates("item")
     codes = np.flatnonzero(seen.statistics.sums[:, COUNT])
     items = groups.set_index("item")[["logit", "push", "start", "end"]].reindex(codes)
     queued = groups[(groups["logit"] > SUSPECT) | groups["item"].isin(targets.index)]

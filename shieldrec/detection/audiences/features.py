@@ -90,7 +90,7 @@ class Baseline:
             features["opinions"] = self.opinions.evidence(groups, self.opinions.cells(table, accounts))
         if self.network and self.clock and len(found):
             features["cnn"] = self.network.score(group_images(groups, table, accounts, self.clock))
-        return found.assign(**{name: np.full(len(found), column, float) for name, column in features.items()})
+        return found.assign(**{name: np.full(len(found), column, "f") for name, column in features.items()})
 
 
 def is_new(table: Audiences, accounts: Accounts) -> np.ndarray:
