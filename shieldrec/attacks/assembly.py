@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from shieldrec.attacks.plan import Fillers, Forged, Plan
 from shieldrec.attacks.ragged import owners, starts
+from shieldrec.attacks.settings import Settings
 from shieldrec.attacks.timing import snap_to_log, timing_of
 from shieldrec.attacks.values import CopiedRatings
 from shieldrec.errors import InputError
-
-if TYPE_CHECKING:
-    from shieldrec.attacks.attack import Attack
 
 COUNTS_TRIED = 20
 MODEL_ITEMS = 10
 
 
-def assemble(attack: Attack, plan: Plan, rng: Generator) -> Forged:
+def assemble(attack: Settings, plan: Plan, rng: Generator) -> Forged:
     """The times come first, so that the items can be ones that existed by then."""
     knowledge, sizes = plan.knowledge, plan.sizes
     starred = knowledge.ratings.star_scale is not None
@@ -51,7 +49,7 @@ def assemble(attack: Attack, plan: Plan, rng: Generator) -> Forged:
 
 
 def _slots(
-    attack: Attack, plan: Plan, owner: np.ndarray, times: np.ndarray | None, rng: Generator
+    attack: Settings, plan: Plan, owner: np.ndarray, times: np.ndarray | None, rng: Generator
 ) -> np.ndarray:
     """For each account and required item, the filler before which it goes."""
     shares = rng.random((plan.accounts, len(plan.required)))
@@ -63,7 +61,7 @@ def _slots(
     return (starts(plan.lengths)[:, None] + places).ravel()
 
 
-def _required_values(attack: Attack, plan: Plan, rng: Generator) -> np.ndarray:
+def _required_values(attack: Settings, plan: Plan, rng: Generator) -> np.ndarray:
     """Accounts by required items. Counts have no top, so each is the highest of a few real ones."""
     scale, shape = plan.knowledge.ratings.scale, (plan.accounts, len(plan.required))
     if scale is None:

@@ -1,7 +1,5 @@
 """An attack, composed of independent parts."""
 
-# ruff: noqa: RUF009 (the parts are frozen, so instances are safe as defaults)
-
 from __future__ import annotations
 
 from collections.abc import Callable
@@ -17,18 +15,17 @@ from shieldrec.attacks.checks import check_count, check_number, check_share, che
 from shieldrec.attacks.event_kinds import EVENT_KINDS
 from shieldrec.attacks.fakes import Fakes
 from shieldrec.attacks.injection import Injection
-from shieldrec.attacks.items import Uniform
 from shieldrec.attacks.knowledge import Knowledge
-from shieldrec.attacks.plan import Forged, ItemChoice, Length, Plan, RatingChoice, Selection, Timing
+from shieldrec.attacks.plan import Forged, Plan
+from shieldrec.attacks.settings import Settings
 from shieldrec.attacks.targets import usual_band
 from shieldrec.attacks.templates import RealLength, active_users, draw_users, users_of_length
 from shieldrec.attacks.timing import timing_of
-from shieldrec.attacks.values import ItemNormal
 from shieldrec.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
-class Attack(Injection):
+class Attack(Settings, Injection):
     """A campaign's settings. Call it on a log to get the fakes.
 
     `size` is a share of the genuine users, unless `accounts` gives their number. A profile is as long as a
@@ -44,25 +41,6 @@ class Attack(Injection):
     On a log of events, `event` makes every pair one "view", "cart", "purchase" or "review".
     `devices`, `aged` and `signup_days` are the `Budget`, which shows in `inject_accounts` alone.
     """
-
-    size: float = 0.05
-    accounts: int | None = None
-    filler: float | None = None
-    length: int | str | RealLength | Length | None = None
-    nuke: bool = False
-    timing: str | Timing = "borrowed"
-    place: float | None = None
-    noise: float = 0.0
-    user_shift: float = 0.0
-    target_shift: float = 0.0
-    stars: str = "extreme"
-    items: ItemChoice = Uniform()
-    values: RatingChoice = ItemNormal()
-    selected: Selection | None = None
-    event: str | None = None
-    devices: int | None = None
-    aged: int = 0
-    signup_days: float | None = None
 
     usual_length: ClassVar[RealLength] = RealLength()
     learned: ClassVar[bool] = False

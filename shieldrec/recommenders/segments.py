@@ -14,6 +14,7 @@ from shieldrec.compiled import compiled
 from shieldrec.ratings import Ratings
 from shieldrec.recommenders.base import Recommender
 from shieldrec.recommenders.profiles import pearson, with_values
+from shieldrec.threads import single_threaded
 
 
 @dataclass(eq=False, kw_only=True)
@@ -55,6 +56,7 @@ class Segments(Recommender):
 class KMeansSegments(Segments):
     """Each user belongs to one k-means cluster of the centred rating vectors, scaled to length 1."""
 
+    @single_threaded()  # OpenMP's threads spin, which is ten times slower beside other work
     def _memberships(self, deviations: csr_matrix, ratings: Ratings) -> csr_matrix:
         count = min(self.segments, ratings.n_users)
         clusters = KMeans(count, init="random", n_init=1, max_iter=self.iterations, random_state=self.seed)
