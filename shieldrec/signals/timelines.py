@@ -24,8 +24,8 @@ class Timelines:
     """User u's ratings are the rows `starts[u]:starts[u + 1]` of the other arrays.
 
     `levels` are ratings from 0 (the scale's lowest) to 1, all 1 for implicit data. `times` are whole
-    seconds, NaN where unknown. Rows of the same second, or without a time, are in order of item code.
-    `events` are those of `Ratings`.
+    seconds, NaN where unknown. Rows of the same second, or without a time, are in order of item code,
+    unless they were arranged by a `sequence`. `events` are those of `Ratings`.
     """
 
     starts: np.ndarray
@@ -43,13 +43,15 @@ class Timelines:
         times: np.ndarray | None,
         count: int,
         events: np.ndarray | None = None,
+        sequence: np.ndarray | None = None,
         each: Each = map,
     ) -> Timelines:
-        """The timelines of `count` users, from rows in any order."""
+        """The timelines of `count` users, from rows in any order. `sequence` orders rows without times."""
         items = items.astype(np.int32, copy=False)
         starts, order = group_rows(owners, count)
         seconds = np.full(len(owners), np.nan)
-        sort_by_time(starts, order, seconds if times is None else times, items, each)
+        untimed = seconds if sequence is None else sequence
+        sort_by_time(starts, order, untimed if times is None else times, items, each)
         if times is not None:
             np.floor(times[order], out=seconds)
         events = None if events is None else events[order]
@@ -68,6 +70,12 @@ class Timelines:
     @property
     def lengths(self) -> np.ndarray:
         return np.diff(self.starts)
+
+    @property
+    def in_sequence(self) -> bool:
+        """Whether the rows have an order of their own, and no times."""
+        falls = (np.diff(self.items) < 0) & (np.diff(self.owners) == 0)
+        return bool(np.isnan(self.times).all() and falls.any())
 
     @property
     def owners(self) -> np.ndarray:

@@ -28,7 +28,7 @@ class Cluster:
 
     def share(self, value: Any) -> Future:
         """`value` on the cluster. Unlike scattering, this leaves a copy with the scheduler."""
-        return self.submit(_unpickle, cloudpickle.dumps(value))
+        return self.submit(pickle.loads, cloudpickle.dumps(value))
 
     def results(self, tasks: Iterable[Future], label: str = "", total: int | None = None) -> Iterable[Any]:
         """In order. `tasks` is drawn on only as fast as results are taken, which bounds the memory in use."""
@@ -86,10 +86,3 @@ def _new_client(scheduler: str | None) -> Client:
         return Client(scheduler, set_as_default=False)
     except (OSError, TypeError, ValueError) as error:
         raise InputError(f"No scheduler answers at {scheduler!r} ({error}): check its address.") from error
-
-
-def _unpickle(data: bytes) -> Any:
-    """A worker that runs this has imported the package, and with it `count_memory`'s classes."""
-    import shieldrec.detection.cluster.log  # noqa: F401
-
-    return pickle.loads(data)

@@ -76,7 +76,9 @@ def simulate_profiles(
     items = known[np.concatenate([part.items for part in forged])]
     levels = np.ones(len(items)) if implicit else np.concatenate([part.values for part in forged])
     times = np.concatenate([part.times for part in forged]) if knowledge.timed else None
-    return Timelines.arrange(owners, items, levels, times, SCRIPTS * ACCOUNTS)
+    # In order of item code, the fakes alone would run from the most rated item to the least.
+    sequence = rng.permutation(len(items)).astype(float) if sample.in_sequence else None
+    return Timelines.arrange(owners, items, levels, times, SCRIPTS * ACCOUNTS, sequence=sequence)
 
 
 def _by_merit(power: float, zeal: float, plan: attacks.Plan, rng: Generator) -> attacks.Fillers:
