@@ -12,12 +12,10 @@ import pyarrow as pa
 
 from shieldrec.cli.explain import explain_command
 from shieldrec.cli.reading import form_options, meaning_options
-from shieldrec.datasets.loading import is_synthetic, load, rating_file
+from shieldrec.datasets.loading import load_rows
 from shieldrec.files.input_rows import header_line, kept_lines, text_batches
-from shieldrec.files.rating_sources import read_rows
 from shieldrec.progress import track
 from shieldrec.ratings import Ratings
-from shieldrec.tables.table import Table
 from shieldrec.verdict import Verdict
 
 
@@ -27,7 +25,8 @@ def open_ratings(args: argparse.Namespace, folder: Path) -> Iterator[tuple[Ratin
 
     The input's cells are several times the size of the ratings, so they wait on that disk during the scan.
     """
-    table, pairs, ratings = _read(args)
+    options = form_options(args) | meaning_options(args)
+    table, pairs, ratings = load_rows(args.file, progress=sys.stderr.isatty(), **options)
     print(*ratings.notes, sep="\n", file=sys.stderr)
     with tempfile.TemporaryFile(dir=folder) as cells:
         header = header_line(table)
@@ -56,11 +55,3 @@ def open_ratings(args: argparse.Namespace, folder: Path) -> Iterator[tuple[Ratin
             )
 
         yield ratings, write
-
-
-def _read(args: argparse.Namespace) -> tuple[Table, Ratings, Ratings]:
-    if is_synthetic(args.file):
-        ratings = load(args.file)
-        return Table.of_frame(args.file, ratings.to_frame().convert_dtypes(), str), ratings, ratings
-    with rating_file(args.file, sys.stderr.isatty()) as file:
-        return read_rows(file, **form_options(args), **meaning_options(args))

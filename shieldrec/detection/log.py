@@ -83,7 +83,13 @@ class MemoryLog(Log):
         codes, item_ids, item_keys = code_items(ratings.item_ids, np.bincount(ratings.items), known_items)
         levels = to_levels(ratings.values, scale, len(ratings))
         timelines = Timelines.arrange(
-            places[ratings.users], codes[ratings.items], levels, ratings.times, len(order), ratings.events
+            places[ratings.users],
+            codes[ratings.items],
+            levels,
+            ratings.times,
+            len(order),
+            ratings.events,
+            each=workers.map,
         )
         users = (ratings.user_ids[order], keys[order], places, timelines.lengths)
         timed = not np.isnan(timelines.times).all()

@@ -12,6 +12,7 @@ from shieldrec.errors import InputError
 from shieldrec.files.formats import open_table
 from shieldrec.files.source import Source
 from shieldrec.tables.columns import Column, how_to_name, listing, named_columns, spare_columns
+from shieldrec.tables.frames import with_named_levels
 from shieldrec.tables.ids import distinct_texts, id_codes, mask_of
 from shieldrec.tables.names import ITEM, LABEL, USER, Vocabulary, matches
 from shieldrec.tables.numbers import MISSING
@@ -102,9 +103,7 @@ def as_accounts(data: Any) -> AccountTable:
         raise InputError(
             f"accounts is a {type(data).__name__}: give a path, or a frame of user, created and any keys."
         )
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    frame, index = frame.reset_index(levels) if levels else frame, frame.index
-    table = Table.of_frame("accounts", frame, lambda row: f"row {index[row]}")
+    table = Table.of_frame("accounts", with_named_levels(frame), lambda row: f"row {frame.index[row]}")
     if not len(table):
         raise table.error("there are no rows. Give at least one account, or leave accounts out.")
     return to_accounts(table)

@@ -67,13 +67,15 @@ class Outcome:
         return not np.isnan(self.period[0])
 
     def frame(self, rows: np.ndarray) -> pd.DataFrame:
-        """Some rows of the log: `user` and `item` codes, `value` and `time` (NaN if absent), and `kept`."""
+        """Some rows of the log: `user` and `item` codes, `value`, `stars` and `time` (NaN if absent), and
+        `kept`."""
         ratings = self.ratings
         return pd.DataFrame(
             {
                 "user": ratings.users[rows],
                 "item": ratings.items[rows],
                 "value": np.nan if ratings.values is None else ratings.values[rows],
+                "stars": np.nan if ratings.stars is None else ratings.stars[rows],
                 "time": np.nan if ratings.times is None else ratings.times[rows],
                 "kept": self.keep[rows],
             }
@@ -90,6 +92,8 @@ class Outcome:
         table = pd.DataFrame(leading, rows.index)
         if self.ratings.values is not None:
             table["rating" if self.ratings.scale else "count"] = rows["value"]
+        if self.ratings.stars is not None:
+            table["stars"] = rows["stars"]
         if self.timed:
             table["time (UTC)"] = rows["time"].map(moment)
         return table.assign(removed=~rows["kept"])

@@ -66,7 +66,7 @@ def entries(outcome: Outcome, items: pd.DataFrame, since: float | None = None) -
 
 
 def _entry(outcome: Outcome, item: Any, code: int, rows: pd.DataFrame, since: float | None) -> Entry:
-    mask, subject, start, end = _in_question(outcome, item, rows, since)
+    mask, subject, start, end = _examined_rows(outcome, item, rows, since)
     examined, within, without = mask.to_numpy(), outcome.totals, outcome.kept_totals
     if since is not None or item.status != "removed":
         within = within if since is not None else without
@@ -92,7 +92,7 @@ def _entry(outcome: Outcome, item: Any, code: int, rows: pd.DataFrame, since: fl
     )
 
 
-def _in_question(
+def _examined_rows(
     outcome: Outcome, item: Any, rows: pd.DataFrame, since: float | None
 ) -> tuple[pd.Series, str, float, float]:
     """A mask of `rows`, the words for them, and their period. Of a clear item, they are its busiest
@@ -114,7 +114,10 @@ def _in_question(
         return named(kept & times.between(start, end), when=f" of its busiest {BUSIEST_DAYS} days")
     if pd.notna(start):
         kept = kept & times.between(start, end + 1, "left")  # The detector counts in whole seconds.
+    values, nuke = rows["value"], str(item.direction) == "nuke"
+    if nuke and scale is None:  # among events, only reviews can nuke
+        values, scale = rows["stars"], outcome.ratings.star_scale
     if scale is None:
         return named(kept)
-    levels, nuke = to_levels(rows["value"].to_numpy(), scale, len(rows)), str(item.direction) == "nuke"
+    levels = to_levels(values.to_numpy(), scale, len(rows))
     return named(kept & ((1 - levels if nuke else levels) >= HIGH), "low " if nuke else "high ")

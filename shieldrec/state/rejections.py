@@ -59,7 +59,7 @@ def clear(
             alone = (
                 without_rejected().get(target.aim) if len(np.setdiff1d(target.rows, old)) >= FEWEST else None
             )
-            kept = alone and _fresh_part(target, alone, old, log)
+            kept = alone and _since_rejection(target, alone, old, log)
             freed = np.setdiff1d(target.rows, kept.rows) if kept else target.rows
             freed = np.setdiff1d(freed, union([cleared[at] for at in covering]))
             cleared[covering[-1]] = np.union1d(cleared[covering[-1]], freed)
@@ -74,7 +74,7 @@ def clear(
     return left, pd.concat([part.astype(CLEARED) for part in parts], ignore_index=True)
 
 
-def _fresh_part(target: Target, alone: Target, old: np.ndarray, log: Rows) -> Target | None:
+def _since_rejection(target: Target, alone: Target, old: np.ndarray, log: Rows) -> Target | None:
     """`target` less the `old` rows, if the others carry it `alone`. A campaign needs both scans."""
     if len(np.setdiff1d(alone.rows, old)) < max(FEWEST, len(alone.rows) / 2):
         return None

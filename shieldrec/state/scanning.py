@@ -65,7 +65,7 @@ class State:
             with transaction(self.folder, create=True) as store:
                 now, records = time.time(), store.records()
                 last, kept = store.entry("scan"), store.entry("settings") or {}
-            log = Rows(ratings, _remembered(last, records))
+            log = Rows(ratings, _stored_row_keys(last, records))
             if any(record.decision for record in records):
                 last_scan.check_same_log(last, log, self.folder)
             hints: dict[str, Any] = {"labels": labels, "genres": genres, "evidence": evidence}
@@ -75,7 +75,7 @@ class State:
             if judge is None:
                 from shieldrec.state.kept_detector import KeptDetector
 
-                hints = _matching({"labels": kept.get("labels")}, ratings) | hints
+                hints = _applicable_hints({"labels": kept.get("labels")}, ratings) | hints
                 judge = KeptDetector(self.folder, settings := kept.get("detector", {}) | settings)
                 self.detector = judge.detector
             verdict = judge(ratings, **hints)
@@ -87,7 +87,7 @@ class State:
             seen = update(targets, records, log, now)
             verdict = rewritten(verdict, targets, cleared, records, log, side)
 
-            kept |= _lasting(self.detector, labels) if own else {}
+            kept |= _settings_to_store(self.detector, labels) if own else {}
             with transaction(self.folder, write=True) as store:
                 store.write_records([one for one in records if one.seen == now or one.outcome == CONFIRMED])
                 store.write_entries(last_scan.entries(verdict, log, now) | {"settings": kept})
@@ -146,7 +146,7 @@ class State:
         )
 
 
-def _remembered(last: dict[str, Any] | None, records: list[Record]) -> np.ndarray:
+def _stored_row_keys(last: dict[str, Any] | None, records: list[Record]) -> np.ndarray:
     extents = [record.extent for record in records] + [one.decision.extent for one in records if one.decision]
     return union([last_scan.sample_keys(last), *(extent.context for extent in extents)], np.uint64)
 
@@ -154,11 +154,11 @@ def _remembered(last: dict[str, Any] | None, records: list[Record]) -> np.ndarra
 def _rescan(judge: Judge, hints: Mapping[str, Any], ratings: Ratings) -> Verdict | None:
     """None if too little is left to judge."""
     with suppress(InputError):
-        return judge(ratings, **_matching(hints, ratings))
+        return judge(ratings, **_applicable_hints(hints, ratings))
     return None
 
 
-def _matching(hints: Mapping[str, Any], ratings: Ratings) -> dict[str, Any]:
+def _applicable_hints(hints: Mapping[str, Any], ratings: Ratings) -> dict[str, Any]:
     """`hints` less those on users who are all absent, which a detector would refuse."""
 
     def matches(name: str, hint: Any) -> bool:
@@ -168,7 +168,7 @@ def _matching(hints: Mapping[str, Any], ratings: Ratings) -> dict[str, Any]:
     return {name: hint for name, hint in hints.items() if hint is not None and matches(name, hint)}
 
 
-def _lasting(detector: Any, labels: Mapping[Any, int] | None) -> dict[str, Any]:
+def _settings_to_store(detector: Any, labels: Mapping[Any, int] | None) -> dict[str, Any]:
     lists = {name: [str(one) for one in getattr(detector, name)] for name in ("allow", "block", "without")}
     kept = {"detector": {"seed": int(detector.seed), "false_alarms": float(detector.false_alarms), **lists}}
     return kept if labels is None else kept | {"labels": {str(user): float(y) for user, y in labels.items()}}

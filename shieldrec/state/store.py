@@ -18,7 +18,7 @@ from shieldrec.state.records import Decision, Extent, Record
 FILE, LOCK = "state.sqlite", "scan.lock"
 APPLICATION = int.from_bytes(b"ShRc")
 VERSION = 1
-PATIENCE = 600  # seconds to wait for another's transaction, none of which includes a scan
+LOCK_SECONDS = 600  # to wait for another's transaction, none of which includes a scan
 SCHEMA = (
     "CREATE TABLE findings (key INTEGER PRIMARY KEY, campaign INTEGER UNIQUE, queued TEXT, status TEXT,"
     " seen REAL, extent BLOB, reported BLOB)",
@@ -77,7 +77,7 @@ def transaction(folder: Path, write: bool = False, create: bool = False) -> Iter
     absent = InputError(f"{folder} holds no state: give the folder that `shieldrec scan --state` wrote.")
     if not create and not path.is_file():
         raise absent
-    with _connected(path, PATIENCE) as database:
+    with _connected(path, LOCK_SECONDS) as database:
         database.execute("BEGIN IMMEDIATE" if write or create else "BEGIN")
         if not database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
             if not create:

@@ -64,7 +64,10 @@ def targets_of(verdict: Verdict, log: Rows) -> list[Target]:
 def group(log: Rows, item: int, direction: str, start: float, end: float) -> np.ndarray:
     """The item's rows at the end of the scale that `direction` aims at, within the period if there is one."""
     ratings, rows = log.ratings, log.of_items([item])
-    levels = to_levels(None if ratings.values is None else ratings.values[rows], ratings.scale, len(rows))
+    values, scale = ratings.values, ratings.scale
+    if direction == "nuke" and ratings.stars is not None:  # among events, only reviews can nuke
+        values, scale = ratings.stars, ratings.star_scale
+    levels = to_levels(None if values is None else values[rows], scale, len(rows))
     rows = rows[(levels if direction == "push" else 1 - levels) >= HIGH]
     if ratings.times is None or np.isnan(start):
         return rows

@@ -1,11 +1,15 @@
 import pickle
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
 import pytest
 
-from shieldrec import InputError, shield
+from shieldrec import InputError, Ratings, shield
 from shieldrec.hosts import Listed
 from shieldrec.recommenders import UserKNN
+from shieldrec.state.rows import Rows
+from shieldrec.state.targets import group
 
 BLIND = Listed().scan
 
@@ -155,3 +159,10 @@ def test_a_shield_applies_the_decisions_and_leaves_the_alert(site):
     assert site.news() == {"t1": (1, "new")}
     site.state.review(reject=[1])
     assert pickle.loads(pickle.dumps(model)).fit(site.frame).verdict_.flagged == []
+
+
+def test_a_nuke_among_events_rests_on_the_low_stars():
+    events = {"user": list("abcd"), "item": "q", "event": ["review", "review", "view", "purchase"]}
+    ratings = Ratings.from_frame(pd.DataFrame(events | {"rating": [1, 5, None, None]}))
+    rows = group(Rows(ratings, np.zeros(0, np.uint64)), 0, "nuke", np.nan, np.nan)
+    assert ratings.user_ids[ratings.users[rows]].tolist() == ["a"]
