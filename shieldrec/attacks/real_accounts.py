@@ -66,7 +66,8 @@ class Stolen(Hijack):
 class Ring(Hijack):
     """A pool of paid real accounts. Each rates a `share` of the targets, and each target gets `days` days.
 
-    A member rates during a session of their own if one falls in those days. `timing` plays no part.
+    Those lie in the later half of the log. A member rates during a session of their own if one falls
+    in them. `timing` plays no part.
     """
 
     size: float = 0.08
