@@ -26,6 +26,11 @@ class Opened:
     def __call__(self, model: Model | None, untimed: bool) -> Log:
         """The log, coded as a fitted `model`'s log was, and without times if it is told so."""
         ratings, workers = self.ratings, self.workers
+        if model and not model.timed and model.scorer.reference.sample.in_sequence != ratings.ordered:
+            raise InputError(
+                f"The detector was fitted on rows in {'no' if ratings.ordered else 'a stated'} order, unlike "
+                "these: read both alike, with or without order= (--ordered), or fit a detector on these."
+            )
         if isinstance(ratings, Ratings):
             coding = _coding(model, ratings.values, ratings.times is not None, ratings.scale)
             return MemoryLog.of(replace(ratings, times=None) if untimed else ratings, workers, *coding)

@@ -89,6 +89,7 @@ class MemoryLog(Log):
             ratings.times,
             len(order),
             ratings.events,
+            ratings.order,
             each=workers.map,
         )
         users = (ratings.user_ids[order], keys[order], places, timelines.lengths)

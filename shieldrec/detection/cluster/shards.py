@@ -30,7 +30,7 @@ def arrange(shard: Ratings, item_keys: np.ndarray, scale: Scale | None, timed: b
     items = pd.Index(item_keys).get_indexer(shard.item_ids)[shard.items]
     levels = to_levels(shard.values, scale, len(shard))
     return Timelines.arrange(
-        users, items, levels, shard.times if timed else None, shard.n_users, shard.events
+        users, items, levels, shard.times if timed else None, shard.n_users, shard.events, shard.order
     )
 
 

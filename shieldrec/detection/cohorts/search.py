@@ -80,7 +80,8 @@ def _linked(seen: Assessment, suspect: Any, rows: pd.DataFrame, keys: pd.DataFra
     met = rows[(rows["item"] == suspect.item) & (rows["push"] == suspect.push)]
     met = met.loc[(met["extreme"] == suspect.extreme) & (met["members"] >= suspect.tier), "key"]
     shared = met[met.isin(keys.index[keys["name"] == suspect.column])].to_numpy(int)
-    return np.isin(accounts.keys, shared).any(axis=1), f"share {count(len(shared), 'key')} ({suspect.column})"
+    holders = np.asarray(np.isin(accounts.keys, shared).any(axis=1))
+    return holders, f"share {count(len(shared), 'key')} ({suspect.column})"
 
 
 def _examine(

@@ -23,7 +23,7 @@ HISTORY = 3  # earlier ratings by outsiders, without which an item may be a rele
 FEWEST_PEERS = 20
 
 
-def log_ratio(inside: np.ndarray, size: np.ndarray, share: np.ndarray) -> np.ndarray:
+def log_ratio(inside: np.ndarray, size: np.ndarray, share: np.ndarray | float) -> np.ndarray:
     """n KL(m / n, p): the binomial log likelihood ratio of m out of n, against a share p or less."""
     share = np.clip(share, 1e-12, 1 - 1e-12)
     seen = np.maximum(inside / np.maximum(size, 1), share)
@@ -53,8 +53,8 @@ class SignUps:
         places = np.searchsorted(created[order], created[users])[sample.owners]
         visits = pd.DataFrame({"user": sample.owners, "day": sample.times // DAY})
         rows = np.flatnonzero(~visits.duplicated() & visits["day"].notna())
-        rows = rows[np.argsort(sample.times[rows], kind="stable")][len(rows) % VISITS :].reshape(-1, VISITS)
-        return cls(created[order], totals / totals[:, -1:], sample.times[rows[:, 0]], places[rows])
+        cut = rows[np.argsort(sample.times[rows], kind="stable")][len(rows) % VISITS :].reshape(-1, VISITS)
+        return cls(created[order], totals / totals[:, -1:], sample.times[cut[:, 0]], places[cut])
 
     def __call__(self, groups: Groups, table: Audiences, accounts: Accounts) -> pd.DataFrame:
         """A row per `group` with an unusual span: its `first` and `last` creation time, the `members` who
