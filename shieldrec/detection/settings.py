@@ -37,7 +37,7 @@ MOST_PRIOR_ODDS = 15  # that an account's group may lend it: the rest must come 
 
 # A cohort is at least `FEWEST_COHORT` accounts that signed up within `SIGN_UP_DAYS` or share keys. A key
 # counts if `TURNOUT` of its holders rate the item alike. An account is young for `YOUNG_DAYS`.
-FEWEST_COHORT, SIGN_UP_DAYS, TURNOUT, YOUNG_DAYS = 8, 7, 1 / 3, 7
+FEWEST_COHORT, SIGN_UP_DAYS, TURNOUT, YOUNG_DAYS = 8, 7, 0.2, 7
 USUAL_SIGN_UP_RATIO = 6.0  # the log likelihood ratio that chance gives a twentieth of the groups
 HOUSEHOLD_AGREEMENT = 0.3  # the least probability that a household's next member joins in a rating
 BYSTANDERS = 0.25  # the share of a cohort's ratings that may be honest, if they are to be dropped
