@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -104,6 +105,14 @@ def test_imports_run_one_way(graph):
         if rank.get(other[0], 0) > rank.get(module[0], 0)
     ]
     assert not upward
+
+
+def test_no_modules_import_each_other(graph):
+    order = [module[0] for module in TopologicalSorter(graph).static_order()]
+    assert order.index("tables") < order.index("ratings") < order.index("verdict")
+    assert not {"ratings", "verdict"} & {
+        other[0] for module, others in graph.items() if module[0] == "tables" for other in others
+    }
 
 
 def test_ratings_and_verdicts_load_no_layer():

@@ -122,6 +122,18 @@ def test_parquet_is_read_as_in_one_process(bombed, address, tmp_path, form):
     np.testing.assert_equal(contents(shieldrec.read_ratings(path), address), expected)
 
 
+def test_the_order_of_rows_survives_the_shuffle(bombed, address, tmp_path):
+    from shieldrec.detection.cluster.spread import spread
+
+    bombed[0].drop(columns="timestamp").to_parquet(path := tmp_path / "log.parquet", row_group_size=10_000)
+    lines = []
+    with spread(path, address, False, order=True) as shared:
+        for data in (shared, shieldrec.read_ratings(path, order=True)):
+            with open_log(data, Workers(), None) as opened:
+                lines.append(opened(None, False).take(np.arange(100)))
+    assert lines[0].in_sequence and lines[0].items.tolist() == lines[1].items.tolist()
+
+
 def test_a_clusters_error_says_where_its_options_go(bombed, address, tmp_path):
     bombed[0].replace({"event": {"return": "ping"}}).to_parquet(path := tmp_path / "log.parquet")
     with pytest.raises(InputError, match=r"'ping'.*weights=\. .*read_ratings"):
