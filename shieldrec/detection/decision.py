@@ -13,6 +13,7 @@ from shieldrec.detection.campaigns.search import Finding
 from shieldrec.detection.settings import CERTAIN
 
 OVERLAP = 0.2  # the share of their accounts that two findings of one campaign have in common
+MARGIN = 1 / 3  # of the budget that is spent in expectation, since every scan must stay within it
 REMOVED = {"user": int, "item": int, "push": bool, "time": float, "campaign": int, "logit": float}
 
 
@@ -20,12 +21,14 @@ REMOVED = {"user": int, "item": int, "push": bool, "time": float, "campaign": in
 class Decision:
     """For each user: whether they are `flagged` as a campaign's, the `probabilities` that they took part in
     one, and its number (from 1; 0 for none). `removed` has a row per rating of a target that goes: `user`,
-    `item`, `push`, `time`, `campaign` and the `logit` of its group."""
+    `item`, `push`, `time`, `campaign` and the `logit` of its group. `reasons` are the findings' own, by
+    item."""
 
     flagged: np.ndarray
     probabilities: np.ndarray
     campaigns: np.ndarray
     removed: pd.DataFrame
+    reasons: dict[int, str]
 
 
 def decide(findings: list[Finding], users: int, false_alarms: float) -> Decision:
@@ -41,16 +44,19 @@ def decide(findings: list[Finding], users: int, false_alarms: float) -> Decision
         involved = np.append(ratings["user"], finding.users[flagged[finding.users]]).astype(int)
         campaigns[involved[campaigns[involved] == 0]] = number
     removed = pd.concat(parts).drop_duplicates(["user", "item"], ignore_index=True)
-    return Decision(flagged, probabilities.max(axis=0), campaigns, removed)
+    reasons = {finding.item: finding.reason for finding in findings if finding.reason}
+    return Decision(flagged, probabilities.max(axis=0), campaigns, removed, reasons)
 
 
 def within_budget(probabilities: np.ndarray, false_alarms: float) -> np.ndarray:
-    """A mask of the surest accounts, as many as keep the expected number of genuine ones among them within
-    a share `false_alarms` of all users."""
+    """A mask of the surest accounts, as many as keep the expected number of genuine ones among them well
+    within a share `false_alarms` of all users."""
     suspects = np.flatnonzero(probabilities > CERTAIN)
     suspects = suspects[np.argsort(-probabilities[suspects], kind="stable")]
     flagged = np.zeros(len(probabilities), bool)
-    flagged[suspects[np.cumsum(1 - probabilities[suspects]) < false_alarms * len(probabilities)]] = True
+    flagged[suspects[np.cumsum(1 - probabilities[suspects]) < MARGIN * false_alarms * len(probabilities)]] = (
+        True
+    )
     return flagged
 
 

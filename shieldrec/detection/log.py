@@ -41,10 +41,10 @@ class Log(ABC):
     timed: bool
     workers: Workers
 
-    def sample(self, eligible: np.ndarray) -> tuple[np.ndarray, Timelines]:
-        """The first of the users that a mask selects, up to `SAMPLE_RATINGS`, and their timelines."""
+    def sample(self, eligible: np.ndarray, ratings: int = SAMPLE_RATINGS) -> tuple[np.ndarray, Timelines]:
+        """The first of the users that a mask selects, up to so many `ratings`, and their timelines."""
         users = np.flatnonzero(eligible)
-        users = users[: np.searchsorted(np.cumsum(self.lengths[users]), SAMPLE_RATINGS) + 1]
+        users = users[: np.searchsorted(np.cumsum(self.lengths[users]), ratings) + 1]
         return users, self.take(users)
 
     @abstractmethod

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from itertools import dropwhile
 from typing import NamedTuple
 
 import numpy as np
@@ -53,7 +52,7 @@ def detect(
         users, items = random_fillers | np.isin(log.keys, fitted.held_out), fitted.suspected_items
         suspects = Suspects(users, items, tuple(items))
     marks = known_marks(log, side.identities, settings.evidence)
-    rounds: list[Round] = []
+    rounds, acquitted = list[Round](), np.zeros(len(log.keys), bool)
 
     while True:
         # 1. Score each account alone: DeepWalk, near-duplicates and profile features, against simulated ones.
@@ -82,7 +81,8 @@ def detect(
         seen = Assessment(counted, statistics, account_scorer, accounts, *scored)
 
         # 4. Give each rating of a suspect audience a probability, and find the campaigns' targets.
-        findings, unexplained = find_campaigns(log, seen, random_fillers, settings.threshold)
+        findings, unexplained = find_campaigns(log, seen, random_fillers, acquitted, settings)
+        acquitted |= suspects.acquitted(findings)
         rounds.append(Round(suspects, seen, findings, unexplained))
         suspects = suspects.revised(log, seen, findings, random_fillers, last=len(rounds) == ROUNDS - 1)
         final = next((done for done in rounds[::-1] if suspects.same_as(done.held, len(genres))), None)
@@ -92,7 +92,9 @@ def detect(
         del seen, accounts
 
     # 5. Add the cohorts that sign-up times and shared keys give away. Flag, drop, and queue what is left.
-    held, seen, findings, unexplained = _mildest(rounds, final or rounds[-1])
+    held, seen, findings, unexplained = final or rounds[-1]
+    if any(found.fake and acquitted[found.users].mean() >= 0.5 for found in findings):
+        findings, unexplained = find_campaigns(log, seen, random_fillers, acquitted, settings)
     del rounds, final, accounts, scored
     cohorts = find_cohorts(log, seen, side.identities, settings)
     findings = with_cohorts(log, seen, findings, cohorts, settings.threshold)
@@ -109,14 +111,6 @@ def detect(
     )
     verdict = as_verdict(log, seen, unexplained, decision, side, settings)
     return with_cohort_reasons(verdict, cohorts, log.item_ids), model
-
-
-def _mildest(rounds: list[Round], final: Round) -> Round:
-    """Rounds from `final` on repeat each other. If they disagree on whether the accounts that they find are
-    fakes, the doubt goes to the accounts."""
-    cycle = dropwhile(lambda done: done is not final, rounds)
-    mild = (done for done in cycle if done.findings and not any(found.fake for found in done.findings))
-    return next(mild, final) if final.findings else final
 
 
 def _require_enough(log: Log) -> None:

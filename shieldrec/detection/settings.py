@@ -20,10 +20,14 @@ SUSPECT, CAMPAIGN = 0.0, 3.0
 # A group is also held out for a burst of this z-score, or for the greatest distance from its peers if that
 # is this far and it has this share of the users. A model that has learned an attack as genuine misses it.
 SUSPECT_BURST, SUSPECT_DISTANCE, SUSPECT_SHARE = 2.5, 5.5, 0.015
+BLATANT = 9.0  # the logit of fake accounts at which they are more than merely odd
 HOLD_OUT_BIAS = 2.5  # what being held out adds to the logit of honest accounts
 ROUNDS = 3
 MOST_HELD_OUT = 0.45  # of the users
 LEAST_GAIN = 0.4  # in an item's standing, for single ratings to be dropped
+TOP_GAIN = 3.5  # and for those of accounts that are only odd, or that share a list of clicks
+# Praise from accounts whose levels lie `HARSH` under the items' means goes if it has this `INFLUENCE`.
+HARSH, INFLUENCE = 0.25, 1.5
 # Dropped ratings leave an item's merit at the first `CAUTION` quantile of its honest one, give or take
 # `TOLERANCE` in its sum of levels. Those whose author is not `SINGLED_OUT` by that likelihood ratio stop
 # sooner: at the second quantile or, for an item with fewer honest raters than `ESTABLISHED` ones have, once
@@ -32,8 +36,8 @@ CAUTION, TOLERANCE, SINGLED_OUT, HARMLESS, ESTABLISHED = (0.9, 0.995), 0.35, 5, 
 # Accounts are fakes if their median deviate, judged without the targets, passes `FAKE_DEVIATE`, with
 # `SUPPORT` for each unit of evidence that owes nothing to holding them out. One of them is flagged if its
 # probability passes `CERTAIN`.
-FAKE_DEVIATE, SUPPORT, CERTAIN = 2.15, 1 / 6, 0.85
-MOST_PRIOR_ODDS = 15  # that an account's group may lend it: the rest must come from its own profile
+FAKE_DEVIATE, SUPPORT, CERTAIN = 2.15, 1 / 6, 0.9
+MOST_PRIOR_ODDS = 24  # that an account's group may lend it: the rest must come from its own profile
 
 # A cohort is at least `FEWEST_COHORT` accounts that signed up within `SIGN_UP_DAYS` or share keys. A key
 # counts if `TURNOUT` of its holders rate the item alike. An account is young for `YOUNG_DAYS`.
@@ -64,13 +68,17 @@ EVIDENCE = {
     "taste": Evidence(0.3, -3, 7),
     "randomness": Evidence(None, -2.5, 0, neutral=-1),
     "context": Evidence(0.3, -3, 5, neutral=0.7),
-    "overlap": Evidence(0.3, -4, 4),
+    "unrelated": Evidence(0.25, -3, 6),
+    "chance-overlap": Evidence(None, 0, 1.2, neutral=1.2),
+    "anchor": Evidence(0.06, 0, 6),
+    "obscurity": Evidence(0.05, -2, 4),
     "cnn": Evidence(None, -6, 7, neutral=0.3),
     "burst": Evidence(1.0, 0, 9),
     "equal-lengths": Evidence(0.2, 0, 6),
     "uniformity": Evidence(0.12, 0, 6),
     "oddness": Evidence(0.3, 0, 7),
     "newcomers": Evidence(0.15, 0, 6),
+    "accomplices": Evidence(None, 2, 9, neutral=2),
     "gain": Evidence(None, 0, 4),
     "size": Evidence(None, 0, 3.4),
 }
@@ -92,16 +100,24 @@ class Threat(NamedTuple):
 # fmt: off
 THREATS = {
     "fake accounts": Threat(False, (-7, -9), {
-        "suspect-accounts": 1, "account-scores": 0.5, "opinions": 0.8, "overlap": -0.5, "uniformity": 0.3,
+        "suspect-accounts": 1, "account-scores": 0.5, "opinions": 0.8, "unrelated": 0.5, "uniformity": 0.3,
         "equal-lengths": 0.3, "gain": 0.3,
     }),
-    "stolen accounts": Threat(False, (-13.3, -12.9), {
-        "opinions": 1.5, "taste": 1, "randomness": 1.5, "context": 0.9, "overlap": -0.4, "cnn": 0.7,
-        "equal-lengths": 0.2, "gain": 0.85, "size": 1.3,
+    "stolen accounts": Threat(False, (-20.7, -21.6), {
+        "opinions": 1.6, "taste": 1.2, "randomness": 1.9, "context": 1.3, "unrelated": 0.8, "cnn": 0.8,
+        "accomplices": 1, "gain": 2, "size": 1.9,
     }),
-    "sudden ratings": Threat(True, (-7, -9), {
-        "burst": 0.5, "opinions": 0.9, "cnn": 0.25, "overlap": 0.3, "equal-lengths": 0.6, "newcomers": 0.3,
-        "gain": 1, "size": 0.8,
+    "paid accounts": Threat(False, (-16.2, -15), {
+        "opinions": 0.8, "unrelated": 1.6, "anchor": 0.7, "obscurity": 0.7, "cnn": 0.2, "equal-lengths": 0.65,
+        "chance-overlap": 3, "oddness": 0.45, "accomplices": 1, "gain": 1, "size": 1.35,
+    }),
+    "scripted accounts": Threat(False, (-15.2, -17.4), {
+        "account-scores": 0.3, "opinions": 1.3, "taste": 0.6, "unrelated": 0.35, "obscurity": 0.85,
+        "cnn": 0.4, "equal-lengths": 0.35, "uniformity": 1.5, "gain": 1.3, "size": 0.95,
+    }),
+    "sudden ratings": Threat(True, (-9.8, -11.5), {
+        "burst": 0.45, "opinions": 0.9, "taste": 0.3, "context": 0.3, "unrelated": 0.7, "cnn": 0.2,
+        "equal-lengths": 1, "newcomers": 0.6, "accomplices": 1, "gain": 1.6, "size": 0.95,
     }),
 }
 # fmt: on
@@ -111,6 +127,7 @@ STAGES = {
     "near-duplicates": (),
     "co-occurrence": (),
     "random-fillers": (),
+    "influence": (),
     "hold-out": (),
     "time": (),
     "campaigns": (),

@@ -77,8 +77,17 @@ class Suspects:
                 tried.append(group.item)
         bursting = (z["burst"] > SUSPECT_BURST) & (groups["gain"] > LEAST_GAIN)
         items = groups.loc[bursting | (groups["logit"] > SUSPECT), "item"].unique()[:MOST_GROUPS]
-        items = np.unique([*self.items, *items, *tried]).astype(int)
+        items = np.unique([*self.items, *items, *tried, *(f.item for f in findings if f.item >= 0)]).astype(
+            int
+        )
         return Suspects(held, items, tuple(tried))
+
+    def acquitted(self, findings: list[Finding]) -> np.ndarray:
+        """Those who do not look fake even to a model that has not learned them. They are never flagged."""
+        users = self.users.copy()
+        for finding in findings:
+            users[finding.users] &= not finding.fake
+        return users
 
     def _untried(self, groups: pd.DataFrame, z: pd.DataFrame, users: int) -> pd.DataFrame:
         """The groups that seem to be of fake accounts; and in the first round the likeliest, and the large

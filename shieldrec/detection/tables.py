@@ -142,7 +142,9 @@ def _users(
     return pd.DataFrame(columns, copy=False), flagged
 
 
-def _items(log: Log, seen: Assessment, unexplained: pd.DataFrame, targets: pd.DataFrame) -> pd.DataFrame:
+def _items(
+    log: Log, seen: Assessment, unexplained: pd.DataFrame, targets: pd.DataFrame, reasons: dict[int, str]
+) -> pd.DataFrame:
     """Highest score first. An item scores by its most suspect group, and above a half if that would be acted
     on. Among clear items, those rank higher whose praise comes from accounts without a history."""
     targets = targets.drop_duplicates("item").set_index("item")
@@ -152,6 +154,7 @@ def _items(log: Log, seen: Assessment, unexplained: pd.DataFrame, targets: pd.Da
     items = groups.set_index("item")[["logit", "push", "start", "end"]].reindex(codes)
     queued = groups[(groups["logit"] > SUSPECT) | groups["item"].isin(targets.index)]
     items["reason"] = pd.Series(group_reasons(queued, seen.group_scorer), queued["item"], object)
+    items.loc[list(reasons), "reason"] = list(reasons.values())
     items["direction"] = items["push"].map(DIRECTIONS).where(items["reason"].notna())
     items[["start", "end"]] = items[["start", "end"]].where(
         np.isfinite(items["start"]) & items["reason"].notna()

@@ -40,7 +40,7 @@ def accounts_of():
             features=np.zeros((count, len(KEPT))),
             positions=np.zeros((count, 2)),
             nodes=np.full(count, -1),
-            rarest=np.full((count, 2), -1),
+            rows=np.arange(count),
             lengths=20 + np.arange(count) % 20,
             generosity=zeros,
             joined=zeros,

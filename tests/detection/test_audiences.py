@@ -11,10 +11,11 @@ from shieldrec.detection.audiences.bursts import Clock, busiest_periods
 from shieldrec.detection.audiences.groups import find_groups
 from shieldrec.detection.audiences.images import ROWS, group_images
 from shieldrec.detection.audiences.opinions import OpinionModel
+from shieldrec.detection.audiences.overlap import Profiles
 from shieldrec.detection.audiences.peers import Peers
 from shieldrec.detection.audiences.standing import Standing
 from shieldrec.detection.audiences.table import Audiences
-from shieldrec.detection.audiences.taste import coherence, overlap
+from shieldrec.detection.audiences.taste import coherence
 from shieldrec.detection.settings import EVIDENCE, Settings
 from shieldrec.detection.simulation.campaigns import simulate_campaigns
 from shieldrec.signals.item_statistics import ItemStatistics
@@ -68,15 +69,29 @@ def test_coherence_is_the_log_of_the_size_for_one_taste_and_zero_for_none():
     )
 
 
-def test_overlap_counts_the_other_rare_items_of_pairs(audience_of, accounts_of):
-    accounts = replace(accounts_of(3), rarest=np.array([[0, 1], [0, 1], [0, 2]]))
-    found = overlap(csr_matrix(np.ones((1, 3))), audience_of([1, 1, 1]), accounts, np.array([3, 4, 1]))
-    np.testing.assert_allclose(found, np.log((2 / 4 + 0.1) / 6))
+@pytest.mark.parametrize(
+    ("choose", "related", "anchored"),
+    [
+        (lambda rng: rng.choice(np.arange(2, 400), 12, replace=False), False, False),
+        (lambda rng: [1, *rng.choice(np.arange(2, 400), 12, replace=False)], False, True),
+        (lambda rng: rng.choice(np.arange(2, 150), 12, replace=False), True, False),
+    ],
+    ids=["a random draw", "a random draw with an anchor", "a shared taste"],
+)
+def test_overlap_tells_a_shared_taste_from_an_anchor(choose, related, anchored):
+    rng = np.random.default_rng(0)
+    profiles = [[0, *choose(rng)] for _ in range(200)]
+    profiles += [rng.choice(np.arange(2, 400), 12, replace=False) for _ in range(4000)]
+    owners = np.repeat(np.arange(len(profiles)), [len(items) for items in profiles])
+    sample = Timelines.arrange(owners, np.concatenate(profiles), np.ones(len(owners)), None, len(profiles))
+    found = Profiles.of(sample).features(csr_matrix(np.ones((1, 200))), np.arange(200))
+    assert (np.exp(-found["unrelated"][0]) > 0.3) == related
+    assert (np.sin(found["anchor"][0]) ** 2 > 0.99) == anchored
 
 
 def test_gain_is_the_log_ratio_of_ranks():
-    clicks = Standing(None, np.arange(1.0, 101))
-    np.testing.assert_allclose(clicks.gain(*np.array([[100], [0], [90], [0]])), np.log(100 / 10))
+    clicks = Standing(None, np.arange(1.0, 1001))
+    np.testing.assert_allclose(clicks.gain(*np.array([[1000], [0], [90], [0]])), np.log(100 / 10))
 
 
 def test_ratings_that_ignore_their_authors_habits_are_no_opinions(audience_of, accounts_of):

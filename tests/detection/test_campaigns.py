@@ -21,12 +21,16 @@ from shieldrec.signals.timelines import Timelines
 DAY = 86400
 
 
-def members_on_clicks(audience, accounts, **group):
-    usual = pd.DataFrame({"taste": -2.0, "context": np.nan, "newcomers": 0.0, "sessions": 0.0}, [50])
+def members_on_clicks(audience, accounts, anchored=None, **group):
+    usual = pd.DataFrame(
+        {"taste": -2.0, "context": np.nan, "newcomers": 0.0, "sessions": 0.0, "anchor": 0.5}, [50]
+    )
     whole = {"start": -np.inf, "end": np.inf, "expected": np.nan, "taste": np.nan, "context": np.nan}
-    group = pd.Series(whole | {"push": True, "members": len(accounts)} | group)
-    baseline = Baseline(np.ones(1), Standing(None, np.ones(1)), None, None, None)
-    return find_members(audience, group, accounts, baseline, Peers({True: usual}, {}))
+    group = pd.Series(
+        whole | {"push": True, "members": len(accounts), "threat": "fake accounts", "odd": False} | group
+    )
+    baseline = Baseline(np.ones(1), Standing(None, np.ones(1)), None, None, None, None)
+    return find_members(audience, group, accounts, baseline, Peers({True: usual}, {}), anchored)
 
 
 def test_members_are_the_accounts_that_look_fake(audience_of, accounts_of):
@@ -41,6 +45,12 @@ def test_members_are_those_of_the_period(audience_of, accounts_of):
         audience, accounts_of(30), members=15, start=500 * DAY, end=500 * DAY, expected=0.05
     )
     assert sorted(found.users) == list(range(15))
+
+
+def test_members_are_those_who_hold_the_anchor(audience_of, accounts_of):
+    found = members_on_clicks(audience_of(np.ones(50)), accounts_of(50), np.arange(50) < 40)
+    assert set(found.users) <= set(range(40))
+    assert len(found.users) > 35
 
 
 def test_a_shared_taste_vouches_for_part_of_an_audience(audience_of, accounts_of):
@@ -95,8 +105,8 @@ def test_fakes_lose_everything_and_real_accounts_only_their_excess():
 
 
 def test_the_surest_are_flagged_while_the_expected_mistakes_fit_the_budget():
-    probabilities = np.append([0.9, 0.99, 0.95, 0.6], np.zeros(96))
-    assert np.flatnonzero(within_budget(probabilities, 0.001)).tolist() == [1, 2]
+    probabilities = np.append([0.92, 0.99, 0.95, 0.6], np.zeros(96))
+    assert np.flatnonzero(within_budget(probabilities, 0.003)).tolist() == [1, 2]
     assert np.flatnonzero(within_budget(probabilities, 0.1)).tolist() == [0, 1, 2]
 
 

@@ -1,9 +1,11 @@
 """Attacks by real accounts, and honest users who resemble an attack, on public logs."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from shieldrec import attacks, read_ratings, scan
+from shieldrec import Detector, attacks, read_ratings, scan
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +45,32 @@ def test_a_paid_ring_is_one_campaign_with_a_period_for_each_client(ml100k):
     assert verdict.keeps_rows(ring).mean() < 0.1
     assert set(verdict.campaigns["campaign"]) == {1}
     assert (verdict.campaigns["end"] - verdict.campaigns["start"]).max() < 30 * 86400
+
+
+def test_a_rings_accomplices_give_its_other_clients_away(ml100k):
+    log = replace(ml100k, times=None)
+    ring = attacks.Ring()(log, seed=0)
+    found, alone = (
+        set(Detector(without=without).fit_scan(attacks.inject(log, ring)).campaigns["item"])
+        for without in ([], ["accomplices"])
+    )
+    assert alone < found <= set(ring.targets)
+    assert len(found) >= 15
+
+
+def test_accounts_sent_to_click_an_item_lose_those_clicks(data_folder):
+    plays = read_ratings(data_folder / "lastfm-hetrec" / "user_artists.dat")
+    stolen, verdict = scanned(plays, attacks.Stolen(size=0.08))
+    assert verdict.flagged == []
+    assert verdict.keeps_rows(stolen).mean() < 0.15
+
+
+def test_two_harsh_accounts_cannot_lift_an_item(shop):
+    harsh = attacks.LoveHate(accounts=2, items=attacks.Uniform(top=0.1), length=40)
+    fakes, verdict = scanned(shop, harsh)
+    assert verdict.dropped["item"].tolist() == [*fakes.targets] * 2
+    assert set(verdict.dropped["user"]) == set(fakes.created)
+    assert "low" in verdict.explain(item=fakes.targets[0])
 
 
 @pytest.mark.parametrize("disguise", ["generative", "stolen"])

@@ -17,7 +17,6 @@ from shieldrec.signals.paid_reviews import paid_likeness
 from shieldrec.signals.timelines import Timelines
 
 DEVIATES = np.linspace(-2.25, 2.25, 19)
-RAREST = 10
 MOST_RANKED = 100_000
 GENEROSITY = FEATURES.index("mean of departure from the item's mean")
 
@@ -43,7 +42,7 @@ class AccountScorer:
             features=standard[:, [FEATURES.index(name) for name in KEPT]],
             positions=positions,
             nodes=self.reference.nodes_of(keys).astype(np.int32),
-            rarest=_rarest(timelines.starts, timelines.items),
+            rows=np.arange(len(keys), dtype=np.int32),
             lengths=timelines.lengths.astype(np.int32),
             generosity=2 * features[:, GENEROSITY] - 1,
             joined=np.fmin.reduceat(timelines.times, timelines.starts[:-1]),
@@ -64,9 +63,8 @@ class AccountScorer:
 def score_accounts(log: Log, scorer: AccountScorer, counted: np.ndarray, side: SideInformation) -> Accounts:
     """Every account, with its deviate among the `counted` ones. Outside scores take part in that rank, so
     worthless ones blur it and accuse nobody."""
-    accounts = replace(
-        Accounts.gather(log.map_users(scorer), len(counted)), outside=side.outside, present=~side.trusted
-    )
+    accounts, rows = Accounts.gather(log.map_users(scorer), len(counted)), np.arange(len(counted), dtype="i4")
+    accounts = replace(accounts, rows=rows, outside=side.outside, present=~side.trusted)
     accounts = replace(accounts, created=side.identities.created, keys=side.identities.keys)
     return replace(accounts, deviates=deviates(accounts.logits + side.outside, accounts, counted))
 
@@ -89,11 +87,3 @@ def deviates(logits: np.ndarray, accounts: Accounts, counted: np.ndarray) -> np.
     slope = DEVIATES[-1] / (quantiles[-1] - np.median(quantiles) + 1e-3)
     ranks = np.interp(logits, quantiles + np.arange(len(DEVIATES)) * 1e-4, DEVIATES)
     return (ranks + slope * np.maximum(logits - quantiles[-1], 0)).astype(np.float32)
-
-
-def _rarest(starts: np.ndarray, items: np.ndarray) -> np.ndarray:
-    """Item codes run from the most rated, so the rarest are the highest."""
-    offsets = np.arange(len(starts) - 1)[:, None] << 32
-    ordered = np.sort(np.repeat(offsets, np.diff(starts)) + items)
-    rows = np.maximum(starts[:-1], starts[1:] - RAREST)[:, None] + np.arange(RAREST)
-    return np.where(rows < starts[1:, None], ordered.take(rows, mode="clip") - offsets, -1).astype(np.int32)

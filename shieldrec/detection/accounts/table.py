@@ -27,10 +27,10 @@ class Accounts:
 
     `logits` is its likeness to a simulated profile, `deviates` the same among ordinary users, and `paid` its
     likeness to a paid reviewer. `features` holds those `KEPT`, standardised. `positions` is its place in the
-    DeepWalk space, and `nodes` its row in the user graph, or -1. `rarest` holds its ten least rated items,
-    and -1 where it has fewer. `generosity` is its mean level above the items' means, and `joined` the time of
-    its first rating. `outside` is the caller's score, as a deviate. Audiences count only the accounts that
-    are `present`. `created` and `keys` are those of its `Identities`.
+    DeepWalk space, and `nodes` its row in the user graph, or -1. `rows` is its row among the log's users.
+    `generosity` is its mean level above the items' means, and `joined` the time of its first rating.
+    `outside` is the caller's score, as a deviate. Audiences count only the accounts that are `present`.
+    `created` and `keys` are those of its `Identities`.
     """
 
     logits: np.ndarray
@@ -38,7 +38,7 @@ class Accounts:
     features: np.ndarray
     positions: np.ndarray
     nodes: np.ndarray
-    rarest: np.ndarray
+    rows: np.ndarray
     lengths: np.ndarray
     generosity: np.ndarray
     joined: np.ndarray

@@ -1,4 +1,4 @@
-"""The features of each group of an audience. Higher is more like a campaign, except for `overlap`."""
+"""The features of each group of an audience. Higher is more like a campaign."""
 
 from __future__ import annotations
 
@@ -14,11 +14,12 @@ from shieldrec.detection.audiences.groups import Groups, find_groups, tempered
 from shieldrec.detection.audiences.images import group_images
 from shieldrec.detection.audiences.marks import marked
 from shieldrec.detection.audiences.opinions import OpinionModel
+from shieldrec.detection.audiences.overlap import SAMPLE_RATINGS, Profiles
 from shieldrec.detection.audiences.standing import Standing
 from shieldrec.detection.audiences.table import FEWEST, Audiences
-from shieldrec.detection.audiences.taste import TasteSpace, coherence, overlap
+from shieldrec.detection.audiences.taste import TasteSpace, coherence
 from shieldrec.detection.log import Log
-from shieldrec.detection.settings import MARKS
+from shieldrec.detection.settings import EVIDENCE
 from shieldrec.signals.cnn import ImageNetwork
 from shieldrec.signals.item_statistics import COUNT, DAY, ItemStatistics
 from shieldrec.signals.tastes import Tastes
@@ -29,12 +30,13 @@ TIERS = (0.001, 0.004, 0.015, 0.05, 0.15)  # of the accounts' p-values
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
-    """What is usual in the log. Called on audiences, it gives a row per group. It holds no part of the log,
+    """What is usual in the log. Called on audiences, it gives a row per group. Its size is bounded,
     so it can be sent to other machines. `raters` counts each item's; clicks have no `opinions`, and a log
     without times has no `clock` and no `network`."""
 
     raters: np.ndarray
     standing: Standing
+    profiles: Profiles
     tastes: TasteSpace | None
     opinions: OpinionModel | None
     clock: Clock | None
@@ -55,6 +57,7 @@ class Baseline:
         return cls(
             raters,
             Standing.of(statistics, log.scale is None),
+            Profiles.of(log.sample(np.ones(len(counted), bool), SAMPLE_RATINGS)[1]),
             TasteSpace.of(tastes, accounts.take(many), raters) if tastes else None,
             OpinionModel.of(sample, accounts.take(users), statistics) if log.scale else None,
             None if np.isnan(sample.times).all() else Clock.of(sample.times),
@@ -78,8 +81,10 @@ class Baseline:
             "equal-lengths": -np.log(groups.variance(lengths) + 0.02),
             "newcomers": np.arcsin(np.sqrt(groups.mean(is_new(table, accounts)))),
             "sessions": np.arcsin(np.sqrt(groups.mean(in_session(table)))),
-            "overlap": overlap(groups.members, table, accounts, self.raters),
-        } | dict.fromkeys(("taste", "randomness", "context", "opinions", "cnn", *MARKS), np.nan)
+            **self.profiles.features(groups.members, accounts.rows[table.users]),
+        }
+        features = {name: np.nan for name in EVIDENCE if name not in found} | features
+        features["chance-overlap"] = features["unrelated"]
         for name in self.marks:
             features[name] = np.arcsin(np.sqrt(groups.mean(marked(name, table, accounts))))
         if self.tastes:

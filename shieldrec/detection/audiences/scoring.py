@@ -10,8 +10,9 @@ import pandas as pd
 from shieldrec.detection.accounts.table import Accounts
 from shieldrec.detection.audiences.features import Baseline
 from shieldrec.detection.audiences.peers import Peers
+from shieldrec.detection.audiences.table import FEWEST
 from shieldrec.detection.log import Log
-from shieldrec.detection.settings import EVIDENCE, MARKS, THREATS
+from shieldrec.detection.settings import EVIDENCE, MARKS, SUSPECT, THREATS
 
 WEIGHTS = pd.DataFrame({name: one.weights | MARKS for name, one in THREATS.items()}, list(EVIDENCE)).fillna(0)
 
@@ -59,4 +60,10 @@ def score_groups(
     peers = pd.concat(log.map_items(baseline, replace(accounts, present=accounts.present & counted)))
     peers = peers[~peers["item"].isin(suspected_items)]
     scorer = GroupScorer(baseline, Peers.of(peers), evidence)
-    return scorer, scorer.score(pd.concat([peers, baseline(log.audiences(suspected_items), accounts)]))
+    groups = scorer.score(pd.concat([peers, baseline(log.audiences(suspected_items), accounts)]))
+    # A ring's many clients can be much of their band of size.
+    suspects = groups.loc[groups["logit"] > SUSPECT, "item"]
+    if peers["item"].isin(suspects).sum() >= FEWEST:
+        scorer = replace(scorer, peers=Peers.of(peers[~peers["item"].isin(suspects)]))
+        groups = scorer.score(groups)
+    return scorer, groups

@@ -10,6 +10,7 @@ from shieldrec.signals.item_statistics import COUNT, LEVELS, ItemStatistics
 
 PRIOR_RATINGS = 10
 SHELF = 10  # places
+LEAST_RANGE = 4.5  # the gain from last place to first, however few items there are
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,4 +38,4 @@ class Standing:
         without, within = (
             len(self.merits) - np.searchsorted(self.merits, m, "right") + SHELF for m in merits
         )
-        return np.log(without / within)
+        return np.log(without / within) * max(LEAST_RANGE / np.log1p(len(self.merits) / SHELF), 1)

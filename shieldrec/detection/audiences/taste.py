@@ -65,41 +65,6 @@ def coherence(members: csr_matrix, vectors: np.ndarray) -> np.ndarray:
     return np.where(members @ (squares > 0) >= 3, np.log(ratio.clip(min=0.8)), np.nan)
 
 
-def overlap(members: csr_matrix, table: Audiences, accounts: Accounts, raters: np.ndarray) -> np.ndarray:
-    """The logarithm of the mean, over pairs of members, of the sum of 1 / `raters` over the other rare items
-    that both have. It is low for a random draw, and high for a clique."""
-    sizes, sums = np.diff(members.indptr), np.zeros(members.shape[0])
-    rarest = accounts.rarest.take(table.users, axis=0)
-    own = table.items[table.owners].astype(np.int32)
-    groups = members.indptr.astype(np.int64), members.indices.astype(np.int32, copy=False)
-    _add_pairs(*groups, rarest, own, raters, np.zeros(len(raters), np.int32), sums)
-    return np.log((2 * sums + 0.1) / (sizes * (sizes - 1)))
-
-
-@compiled()
-def _add_pairs(
-    starts: np.ndarray,
-    rows: np.ndarray,
-    rarest: np.ndarray,
-    own: np.ndarray,
-    raters: np.ndarray,
-    holders: np.ndarray,
-    sums: np.ndarray,
-) -> None:
-    for group in range(len(sums)):
-        total = 0.0
-        for member in range(starts[group], starts[group + 1]):
-            for slot in range(rarest.shape[1]):
-                item = rarest[rows[member], slot]
-                if item >= 0 and item != own[rows[member]]:
-                    total += holders[item] / max(raters[item], 1)
-                    holders[item] += 1
-        for member in range(starts[group], starts[group + 1]):
-            for slot in range(rarest.shape[1]):
-                holders[rarest[rows[member], slot]] = 0
-        sums[group] = total
-
-
 @compiled(fastmath=True)
 def _centre(
     items: np.ndarray,

@@ -14,7 +14,14 @@ from shieldrec.detection.audiences.groups import facing, tempered, within
 from shieldrec.detection.audiences.marks import marked
 from shieldrec.detection.audiences.peers import Peers
 from shieldrec.detection.audiences.table import Audiences
-from shieldrec.detection.settings import CAUTION, ESTABLISHED, HARMLESS, MARKS, SINGLED_OUT, TOLERANCE
+from shieldrec.detection.settings import (
+    CAUTION,
+    ESTABLISHED,
+    HARMLESS,
+    MARKS,
+    SINGLED_OUT,
+    TOLERANCE,
+)
 from shieldrec.signals.item_statistics import HIGH
 
 # The grid: the campaign's share of the ratings, the shift of its accounts' deviates, and its own coherence
@@ -23,7 +30,8 @@ SHARES = expit(np.linspace(-5, 5.5, 22))
 SHIFTS = np.array([0, 0.75, 1.5, 2.25, 3, 4])
 COHERENCES = np.array([0, 0.1, 0.3])
 # The shares of a campaign that may look ordinary, fall outside its period, or lack a trait of the rest.
-DISGUISED, STRAY, EXCEPTIONS = 0.15, 0.03, 0.003
+DISGUISED, STRAYS, EXCEPTIONS = 0.15, (0.03, 0.4), 0.003
+ODD = 0.03  # the share of honest raters whose deviates are shifted by 2
 HYPOTHESES_PER_SHARE = 6
 COHERENCE_NOISE = 0.4
 COMMON_LENGTH = 0.1  # a length that this share of the raters have is no mark
@@ -42,13 +50,21 @@ class Membership:
 
 
 def find_members(
-    audience: Audiences, group: pd.Series, accounts: Accounts, baseline: Baseline, peers: Peers
+    audience: Audiences,
+    group: pd.Series,
+    accounts: Accounts,
+    baseline: Baseline,
+    peers: Peers,
+    anchored: np.ndarray | None = None,
 ) -> Membership:
     """The grid's axes are the campaign's share, a hypothesis about its accounts, its style of rating and the
     item's quality. Each rating counts by its author and its cell in the `OpinionModel`. The `group` as a
-    whole counts by how many honest members its shared taste, and its period, allow for."""
+    whole counts by how many honest members its shared taste, and its period, allow for. `anchored` marks the
+    raters who hold its anchor, if it has one."""
     push, opinions, usual = bool(group["push"]), baseline.opinions, peers.centres[group["push"]].fillna(0)
     traits, modal_share = _traits(audience, group, accounts, baseline)
+    if anchored is not None:
+        traits["anchor"] = anchored
     extreme, during = facing(audience.levels, push) >= HIGH, traits["during"].to_numpy()
     # Ratings with the same traits are worked out once.
     kinds = traits.groupby(list(traits), sort=False).ngroup().to_numpy()
@@ -62,7 +78,7 @@ def find_members(
     either = theirs + (1 - shares) * honest
     genuine = 1 - theirs / either
 
-    log_posterior = np.log(either) @ counts * np.sqrt(tempered(len(kinds)))
+    log_posterior = np.log(either) @ counts * tempered(len(kinds) // 2)
     if opinions:
         log_posterior += opinions.log_prior
     else:  # the item's own clicks are as many as some item's of the log
@@ -118,21 +134,35 @@ def _author_ratios(
     """Likelihood ratios, campaign against honest, with a row for each of the hypotheses that fit best.
 
     Honest deviates are standard normal, and a campaign's are shifted. It may have one more mark, since these
-    go together: all its accounts have the group's modal length, as `modal_share` of other raters do; or they
-    are new, or rate within their own sessions, never, half the time or always.
+    go together: half or all of its accounts have the group's modal length, as `modal_share` of other raters
+    do; or they are new, or rate within their own sessions, never, half the time or always.
     """
     shifted = np.exp(np.outer(SHIFTS, traits["deviate"]) - SHIFTS[:, None] ** 2 / 2)
+    shifted /= 1 - ODD + ODD * np.exp(2 * traits["deviate"].to_numpy() - 2)
+    shifted[0] = 1
     ratios = np.vstack([shifted, DISGUISED + (1 - DISGUISED) * shifted[2:]])
-    marks = [np.ones(len(counts)), _binary_ratio(traits["modal"], 1 - EXCEPTIONS, modal_share)]
+    marks = [np.ones(len(counts))]
+    marks += [_binary_ratio(traits["modal"], theirs, modal_share) for theirs in (0.5, 1 - EXCEPTIONS)]
+    # Among many real accounts, some would always seem a class apart, and the rest be taken for honest.
+    if group["threat"] in ("stolen accounts", "paid accounts") and not group["odd"]:
+        ratios, marks = ratios[:1], marks[:1]
     for name in ("newcomers", "sessions", *(name for name in MARKS if name in traits)):
-        share = np.clip(np.sin(np.interp(group["members"], usual.index, usual[name])) ** 2, 0.01, 0.99)
+        share = _usual_share(name, group, usual)
         marks += [_binary_ratio(traits[name], theirs, share) for theirs in (EXCEPTIONS, 0.5, 1 - EXCEPTIONS)]
     ratios = (ratios[:, None] * marks).reshape(-1, len(counts))
+    if "anchor" in traits:
+        holding = _binary_ratio(traits["anchor"], 1 - EXCEPTIONS, _usual_share("anchor", group, usual))
+        ratios = np.vstack([ratios, ratios * holding])
     if np.isfinite(group["start"]):
         share = (group["expected"] + 0.5) / (group["expected"] + 1 + outside)
-        ratios *= _binary_ratio(traits["during"], 1 - STRAY, share)
+        strays = STRAYS[: 1 + group["odd"]]
+        ratios = np.vstack([ratios * _binary_ratio(traits["during"], 1 - stray, share) for stray in strays])
     fits = np.log1p(SHARES[1::3, None, None] * (ratios - 1)) @ counts
     return ratios[np.unique(np.argsort(-fits, kind="stable")[:, :HYPOTHESES_PER_SHARE])]
+
+
+def _usual_share(name: str, group: pd.Series, usual: pd.DataFrame) -> float:
+    return float(np.clip(np.sin(np.interp(group["members"], usual.index, usual[name])) ** 2, 0.01, 0.99))
 
 
 def _binary_ratio(present: pd.Series, theirs: float, usual: float) -> np.ndarray:

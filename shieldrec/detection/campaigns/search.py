@@ -11,21 +11,38 @@ from scipy.special import expit, ndtri
 from shieldrec.detection.accounts.scoring import deviates
 from shieldrec.detection.assessment import Assessment
 from shieldrec.detection.audiences.table import FEWEST
+from shieldrec.detection.campaigns.accomplices import Accomplices
+from shieldrec.detection.campaigns.influence import influential_votes
 from shieldrec.detection.campaigns.membership import find_members
-from shieldrec.detection.campaigns.targets import common_list, shared_items, targets_among, votes
+from shieldrec.detection.campaigns.targets import (
+    anchor_holders,
+    common_list,
+    shared_items,
+    targets_among,
+    votes,
+)
 from shieldrec.detection.log import Log
 from shieldrec.detection.settings import (
+    BLATANT,
     CAMPAIGN,
     CERTAIN,
     FAKE_DEVIATE,
     HOLD_OUT_BIAS,
+    INFLUENCE,
     LEAST_GAIN,
     MOST_PRIOR_ODDS,
     SUPPORT,
     SUSPECT,
+    THREATS,
+    TOP_GAIN,
+    Settings,
 )
+from shieldrec.findings import count
 from shieldrec.signals.timelines import Timelines
 
+FEWEST_DROPPED = 3
+ANCHORED = 3  # the z-score at which a group's anchor says who its members are
+TYPICAL = 0.7  # of the median deviate
 STANDS_OUT = 4  # times the usual gain of a common list, for one of its clicks to be taken back
 MOST_ITEMS = 5000  # that are scored again
 
@@ -34,7 +51,8 @@ MOST_ITEMS = 5000  # that are scored again
 class Finding:
     """The accounts behind one group, with the probability that each is the campaign's. `fake` says that
     they look made for it, and `flaggable` marks those whose own profile bears that out. `ratings` holds their
-    `votes` for its targets, and marks those that are `excess`: they go even if the account stays."""
+    `votes` for its targets, and marks those that are `excess`: they go even if the account stays. A finding
+    that rests on no group has its own `reason`."""
 
     users: np.ndarray
     probabilities: np.ndarray
@@ -43,40 +61,67 @@ class Finding:
     ratings: pd.DataFrame
     logit: float
     item: int = -1
+    reason: str = ""
+
+    @classmethod
+    def certain(
+        cls, users: np.ndarray, ratings: pd.DataFrame, logit: float, fake: bool = False, item: int = -1
+    ) -> Finding:
+        """Where there is no doubt who took part, all their `ratings` of the targets are excess."""
+        everyone = np.ones(len(users), bool)
+        return cls(users, 1.0 * everyone, fake, everyone & fake, ratings.assign(excess=True), logit, item)
 
 
 def find_campaigns(
-    log: Log, seen: Assessment, random_fillers: np.ndarray, threshold: float
+    log: Log, seen: Assessment, random_fillers: np.ndarray, acquitted: np.ndarray, settings: Settings
 ) -> tuple[list[Finding], pd.DataFrame]:
-    """The findings, and the groups as they are without the fake accounts.
+    """The findings, and the groups as they are in their light.
 
-    Those are set aside once found, and the other suspect groups scored again, so that their camouflage is no
-    campaign of its own. Accounts with `random_fillers` are fakes even if they have no target in common.
+    Fake accounts are set aside once found, and the suspect groups scored again: their camouflage is then no
+    campaign of its own, and what is left of their target's audience may hold more fakes. Accounts that stay
+    are accomplices on the other items that they rated. Those with `random_fillers` are fakes even if they
+    have no target in common, and the `acquitted` are none.
     """
-    findings, examined = [], set()
+    findings, examined, threshold = list[Finding](), set(), settings.threshold
+    accomplices = Accomplices.none(len(log.keys))
     while True:
         strong = seen.groups.loc[seen.groups["logit"] > threshold, ["item", "push"]].itertuples(index=False)
         if (aim := next((aim for aim in strong if aim not in examined), None)) is None:
             break
         examined.add(aim)
         groups = seen.groups[(seen.groups["item"] == aim.item) & (seen.groups["push"] == aim.push)]
-        finding, left = _examine(log, seen, groups, threshold), random_fillers & seen.accounts.present
+        finding, left = (
+            _examine(log, seen, groups, acquitted, threshold),
+            random_fillers & seen.accounts.present,
+        )
         # A few of the many accounts with random fillers meet on any item by chance.
-        if finding and not (left[finding.users].mean() > 0.5 and len(finding.users) < left.sum() / 6):
-            findings.append(finding)
-            seen = _without(log, seen, finding.users) if finding.flaggable.any() else seen
+        if not finding or (left[finding.users].mean() > 0.5 and len(finding.users) < left.sum() / 6):
+            continue
+        findings.append(finding)
+        if finding.flaggable.any():
+            seen = _without(log, seen, finding.users)
+            examined.remove(aim)
+        else:
+            accomplices = accomplices.joined_by(log, finding.users[finding.probabilities > 0.5], finding.item)
+            seen = replace(seen, groups=accomplices.rescored(seen.groups, seen.group_scorer))
+    if not np.isfinite(threshold):
+        return findings, seen.groups
 
-    users = np.flatnonzero(
-        random_fillers & seen.accounts.present & (seen.accounts.deviates > FAKE_DEVIATE - CAMPAIGN * SUPPORT)
-    )
-    if len(users) >= FEWEST and np.isfinite(threshold):
+    # Lovers of obscure items look random too, but less fake than the rest of that class.
+    users = np.flatnonzero(random_fillers & seen.accounts.present)
+    found = seen.accounts.deviates[users]
+    users = users[found > max(FAKE_DEVIATE - CAMPAIGN * SUPPORT, TYPICAL * np.median([*found, 0]))]
+    if len(users) >= FEWEST:
         ratings = votes(log.take(users), users)
         targets = targets_among(shared_items(ratings, seen.statistics, seen.group_scorer.baseline.standing))
-        ratings = targets[["item", "push"]].merge(ratings).assign(excess=True)
-        findings.append(
-            Finding(users, np.ones(len(users)), True, np.ones(len(users), bool), ratings, CAMPAIGN)
-        )
+        findings.append(Finding.certain(users, targets[["item", "push"]].merge(ratings), CAMPAIGN, fake=True))
         seen = _without(log, seen, users)
+    if log.scale and "influence" not in settings.without:
+        harsh = influential_votes(log, seen)
+        for item, ratings in harsh[harsh["influence"] > INFLUENCE * threshold / CAMPAIGN].groupby("item"):
+            finding = Finding.certain(ratings["user"].to_numpy(), ratings, threshold, item=item)
+            why = "came from accounts that rate nearly everything else low, which counts for many."
+            findings.append(replace(finding, reason=f"{count(len(ratings), 'high rating')} {why}"))
     return findings, seen.groups
 
 
@@ -90,38 +135,59 @@ def _without(log: Log, seen: Assessment, users: np.ndarray) -> Assessment:
     return replace(seen, accounts=accounts, groups=scorer.score(groups))
 
 
-def _examine(log: Log, seen: Assessment, groups: pd.DataFrame, threshold: float) -> Finding | None:
+def _examine(
+    log: Log, seen: Assessment, groups: pd.DataFrame, acquitted: np.ndarray, threshold: float
+) -> Finding | None:
     """The finding in the `groups` of one item and direction. None where the log cannot tell them from honest
     raters, or nothing of them may be removed."""
     scorer, clicks = seen.group_scorer, log.scale is None
     # A period says most about who took part, unless it is only a weak slice of a longer campaign.
     covers = groups["members"] >= groups["members"].max() / 2
-    group = groups[groups["logit"] > np.where(covers, SUSPECT, threshold)].sort_values("start").iloc[-1]
+    group = groups[groups["logit"] > np.where(covers, SUSPECT, threshold)].sort_values("start")
+    group = group.assign(odd=groups["fake accounts"].max() > SUSPECT).iloc[-1]
     audience = log.audiences(np.array([group["item"]]))
     audience = audience.where(seen.accounts.present[audience.users])
-    membership = find_members(audience, group, seen.accounts, scorer.baseline, scorer.peers)
-    if len(users := membership.users) < FEWEST:
+    anchored = scorer.peers.z_scores(groups)["anchor"].min() > ANCHORED
+    holders = anchor_holders(log.take(audience.users), group["item"]) if anchored else None
+    membership = find_members(audience, group, seen.accounts, scorer.baseline, scorer.peers, holders)
+    if len(users := membership.users) < FEWEST_DROPPED:
         return None
     members = log.take(users)
     ratings, listed = votes(members, users), common_list(members, seen.statistics, len(log.keys))
     shared = shared_items(ratings, seen.statistics, scorer.baseline.standing)
     fake, profiled = _judge_profiles(log, seen, groups, users, members, shared, threshold)
-    flagging = fake and not len(listed)
-    if not (fake or clicks or groups[["stolen accounts", "sudden ratings"]].max(axis=None) > SUSPECT):
-        return None  # odd accounts, but real ones, who rated as anybody might
+    fake &= acquitted[users].mean() < 0.5
+    flagging = fake and not len(listed) and len(users) >= FEWEST
 
     # Complaints by established accounts may be about a broken product.
-    excess = users[membership.excess & (group["push"] | flagging | membership.new)]
+    blatant = groups["fake accounts"].max() > BLATANT and not len(listed)
+    excess = users[membership.excess & (group["push"] | flagging | blatant | membership.new)]
     targets = shared[(shared["item"] == group["item"]) & (shared["push"] == group["push"])]
-    usual_gain = shared.loc[shared["item"].isin(listed), "gain"].median() if clicks and len(listed) else 0
     if flagging:
         targets = targets_among(shared)
-    elif len(excess) < FEWEST or targets["gain"].sum() < max(LEAST_GAIN, STANDS_OUT * usual_gain):
+    elif len(excess) < FEWEST_DROPPED or targets["gain"].sum() < _least_gain(
+        groups, shared, listed, clicks, threshold
+    ):
         return None
     ratings = targets[["item", "push"]].merge(ratings)
     ratings["excess"] = (ratings["item"] != group["item"]) | ratings["user"].isin(excess)
     flaggable, logit = flagging & profiled & membership.excess, groups["logit"].max()
     return Finding(users, membership.probabilities, fake, flaggable, ratings, logit, group["item"])
+
+
+def _least_gain(
+    groups: pd.DataFrame, shared: pd.DataFrame, listed: np.ndarray, clicks: bool, threshold: float
+) -> float:
+    """The gain for which accounts that stay lose a rating. It is higher where they are merely odd, since they
+    may have rated as anybody might, and where they share a list, which may be a reading list."""
+    logits = groups[list(THREATS)].max()
+    odd = logits.pop("fake accounts")
+    if not len(listed):
+        return LEAST_GAIN if logits.max() > SUSPECT or odd > BLATANT else TOP_GAIN
+    if (logits["paid accounts"] if clicks else logits.max()) > threshold:
+        return LEAST_GAIN
+    usual = shared.loc[shared["item"].isin(listed), "gain"].median()
+    return float(np.fmin(np.maximum(STANDS_OUT * usual, TOP_GAIN / 2), TOP_GAIN))
 
 
 def _judge_profiles(
@@ -149,7 +215,9 @@ def _judge_profiles(
     margin = 0 if is_held else logit - threshold - 2 * CAMPAIGN
     support = np.clip([opinions, groups["stolen accounts"].max(), margin], 0, CAMPAIGN).sum() * SUPPORT
     shift = min(float(np.median(own)), 2.5)
-    own_logits = np.log(MOST_PRIOR_ODDS) + shift * own - shift**2 / 2
+    # Real users' deviates have a long tail: one far beyond the campaign's own is no more likely to be its.
+    odds = min(len(users) / max(groups["members"].max() - len(users), 1), MOST_PRIOR_ODDS)
+    own_logits = np.log(odds) + shift * np.minimum(own, shift + 0.5) - shift**2 / 2
     return bool(np.median(own) + support > FAKE_DEVIATE), expit(own_logits) > CERTAIN
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from shieldrec.detection.audiences.groups import facing
 from shieldrec.detection.audiences.standing import Standing
+from shieldrec.detection.audiences.table import FEWEST
 from shieldrec.signals.item_statistics import COUNT, HIGH, LEVELS, ItemStatistics
 from shieldrec.signals.timelines import Timelines
 
@@ -40,9 +41,17 @@ def targets_among(shared: pd.DataFrame) -> pd.DataFrame:
     """Those that were moved about as far as the one moved furthest, which is first. Camouflage, such as top
     marks for a bestseller or for an audience's favourites, is shared as widely as a target but moves
     little."""
-    shared = shared[shared["votes"] >= 0.4 * shared["votes"].max()]
+    most = shared["votes"].max()
+    shared = shared[shared["votes"] >= max(0.4 * most, min(FEWEST, most))]
     moved = shared["votes"] * shared["gain"].clip(1e-3) * shared["departure"].clip(0.01)
-    return shared.loc[moved[moved >= 0.35 * moved.max()].sort_values(ascending=False, kind="stable").index]
+    shared = shared.loc[moved[moved >= 0.35 * moved.max()].sort_values(ascending=False, kind="stable").index]
+    return shared[shared["departure"].clip(0.01) >= 0.6 * shared["departure"].max()]
+
+
+def anchor_holders(raters: Timelines, item: int) -> np.ndarray:
+    """Which of an item's `raters` hold their commonest other item."""
+    anchor = np.bincount(raters.items, raters.items != item).argmax()
+    return np.bincount(raters.owners, raters.items == anchor) > 0
 
 
 def common_list(members: Timelines, statistics: ItemStatistics, users: int) -> np.ndarray:

@@ -45,9 +45,7 @@ def _among(found: Finding, users: np.ndarray) -> Finding:
 
 
 def _as_finding(cohort: Cohort) -> Finding:
-    users = cohort.votes["user"].to_numpy()
-    sure, flaggable = np.ones(len(users)), np.zeros(len(users), bool)
-    return Finding(users, sure, False, flaggable, cohort.votes.assign(excess=True), cohort.logit, cohort.item)
+    return Finding.certain(cohort.votes["user"].to_numpy(), cohort.votes, cohort.logit, item=cohort.item)
 
 
 def with_cohort_reasons(verdict: Verdict, cohorts: list[Cohort], item_ids: pd.Index) -> Verdict:
