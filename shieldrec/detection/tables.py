@@ -38,7 +38,7 @@ def as_verdict(
     accounts, rows, targets = seen.accounts, log.places, _targets(decision)
     users, flagged = _users(log, seen, decision, targets, side, settings)
     dropped = decision.removed[~flagged[decision.removed["user"]]]
-    items = _items(log, seen, unexplained, targets)
+    items = _items(log, seen, unexplained, targets, decision.reasons)
     evidence = {
         "likeness to simulated fakes": accounts.logits[rows],
         "likeness to paid reviewers": accounts.paid[rows],
