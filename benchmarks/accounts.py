@@ -4,7 +4,8 @@
     python benchmarks/accounts.py --cost 1000000 10000000
 
 Each case is scanned with that evidence and without it. The accounts are simulated, since no public log has
-any. A name that ends in -clicks is that log without its ratings.
+any. A name that ends in -clicks is that log without its ratings. With `--parts events` alone, a rating log
+that records no purchases is given one for a random 80% of its ratings.
 """
 
 import argparse
@@ -22,6 +23,7 @@ from shieldrec.events import BOUGHT, ENGAGED, REVIEWED, VIEWED
 
 DAY = 86_400
 OFFICE = 60
+VERIFIED = 0.8
 EVENT_EVIDENCE = ("idle-views", "unbought-reviews")
 Case = tuple[str, attacks.Fakes | None, pd.DataFrame | None]
 
@@ -102,6 +104,9 @@ def outcome(log: Ratings, added: attacks.Fakes | None, accounts: pd.DataFrame | 
 def measure(name: str, seeds: range, parts: list[str]) -> Iterator[dict]:
     log = LogFiles.define(name.removesuffix("-clicks"), {}, Path()).read().ratings
     log = replace(log, values=None, scale=None) if name.endswith("-clicks") else log
+    if log.scale and log.events is None and parts == ["events"]:
+        bought = np.random.default_rng(0).random(len(log)) < VERIFIED
+        log = replace(log, events=(REVIEWED | BOUGHT * bought).astype(np.uint8))
     untouched = None
     for seed in seeds:
         for case, added, accounts in (case for part in parts for case in PARTS[part](log, seed)):
