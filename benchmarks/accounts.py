@@ -1,7 +1,6 @@
 """What a table of accounts, and a log's kinds of event, add to a scan.
 
     python benchmarks/accounts.py ml-1m-subset xwines retailrocket --seeds 3 --out accounts.csv
-    python benchmarks/accounts.py --cost 1000000 10000000
 
 Each case is scanned with that evidence and without it. The accounts are simulated, since no public log has
 any. A name that ends in -clicks is that log without its ratings. With `--parts events` alone, a rating log
@@ -9,7 +8,6 @@ that records no purchases is given one for a random 80% of its ratings.
 """
 
 import argparse
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -17,9 +15,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from shieldrec import Detector, Ratings, attacks, datasets
+from shieldrec import Detector, Ratings, attacks
 from shieldrec.evaluation.logs import LogFiles
-from shieldrec.events import BOUGHT, ENGAGED, REVIEWED, VIEWED
+from shieldrec.events import BOUGHT, REVIEWED
 
 DAY = 86_400
 OFFICE = 60
@@ -121,32 +119,15 @@ def measure(name: str, seeds: range, parts: list[str]) -> Iterator[dict]:
             yield {"log": name, "case": case, "seed": seed} | row
 
 
-def cost(rows: int) -> str:
-    """The seconds of a scan of clicks, and of the same with kinds of event and a frame of accounts."""
-    bare = replace(datasets.synthetic(ratings=rows, shape="shop"), values=None, scale=None)
-    kinds = np.array([VIEWED, VIEWED | ENGAGED, VIEWED | BOUGHT, VIEWED | REVIEWED], np.uint8)
-    events = np.random.default_rng(0).choice(kinds, len(bare), p=[0.8, 0.1, 0.08, 0.02])
-    seconds = []
-    for log, accounts in [(bare, None), (replace(bare, events=events), attacks.simulate_accounts(bare))] * 2:
-        start = time.perf_counter()
-        Detector().fit_scan(log, accounts=accounts)
-        seconds.append(time.perf_counter() - start)
-    without, within = np.reshape(seconds, (2, 2)).min(axis=0)
-    return f"{rows:,} rows: {without:.1f} s without, {within:.1f} s with, {within / without:.2f} times"
-
-
 PARTS = {"honest": honest_cases, "campaigns": campaign_cases, "events": event_cases}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("logs", nargs="*", help="names of logs, as in a suite")
+    parser.add_argument("logs", nargs="+", help="names of logs, as in a suite")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--out", type=Path, help="a CSV file for the row of each scan")
-    parser.add_argument("--cost", type=int, nargs="+", default=[], metavar="ROWS")
     args = parser.parse_args()
-    for rows in args.cost:
-        print(cost(rows), flush=True)
     results = pd.DataFrame()
     for name in args.logs:
         runs = pd.DataFrame(measure(name, range(args.seeds), args.parts))

@@ -33,8 +33,13 @@ def with_cohorts(
     present[members] = False
     scorer = seen.group_scorer
     left = scorer.score(scorer.baseline(log.audiences(items), replace(seen.accounts, present=present)))
-    explained = np.setdiff1d(items, left.loc[left["logit"] > threshold + HOLD_OUT_BIAS, "item"])
-    findings = [_among(found, members) if found.item in explained else found for found in findings]
+    logits = left.groupby("item")["logit"].max().reindex(items, fill_value=-np.inf)
+    findings = [
+        found
+        if logits.get(found.item, np.inf) > threshold + HOLD_OUT_BIAS * found.fake
+        else _among(found, members)
+        for found in findings
+    ]
     return [*(found for found in findings if len(found.users)), *map(_as_finding, campaigns)]
 
 
