@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, log_expit
 
 from shieldrec.detection.accounts.labelled import learn_labels
 from shieldrec.detection.accounts.table import KEPT
@@ -19,6 +19,7 @@ from shieldrec.signals.neighbours import unit_rows
 from shieldrec.verdict import CAMPAIGN_COLUMNS, ITEM_COLUMNS, Verdict
 
 DIRECTIONS = {True: "push", False: "nuke"}
+PAID_WEIGHT, LOGIT_WEIGHT = 30, 0.3  # in the score of a clear item
 SHOWN = {
     "copy of another user": "logit of being a copy",
     "fit of items to its taste": "mean of fit to the user's taste",
@@ -146,7 +147,7 @@ def _items(
     log: Log, seen: Assessment, unexplained: pd.DataFrame, targets: pd.DataFrame, reasons: dict[int, str]
 ) -> pd.DataFrame:
     """Highest score first. An item scores by its most suspect group, and above a half if that would be acted
-    on. Among clear items, those rank higher whose praise comes from accounts without a history."""
+    on. Among clear items, those rank higher whose raters behave as paid reviewers do."""
     targets = targets.drop_duplicates("item").set_index("item")
     firsts = [seen.groups.merge(targets["push"].reset_index()), unexplained.drop_duplicates("item")]
     groups = pd.concat(firsts).drop_duplicates("item")
@@ -166,8 +167,9 @@ def _items(
     items.loc[targets.index, ["direction", "start", "end"]] = targets[["direction", "start", "end"]]
     logits = np.fmax(items["logit"], targets["logit"].reindex(codes)).fillna(-30)
 
-    praise = unexplained[unexplained["push"] & np.isinf(unexplained["start"])].set_index("item")
-    newcomers = praise["newcomers"].reindex(codes).fillna(0) / (np.pi / 2)
-    items["score"] = as_scores(np.logaddexp(logits, SUSPECT - 4 + 3 * newcomers) - CAMPAIGN)
+    paid = groups.set_index("item")["paid"].reindex(codes)
+    likeness = PAID_WEIGHT * (paid - paid.median()).fillna(0) + LOGIT_WEIGHT * logits
+    logits = logits.where(logits > SUSPECT, SUSPECT + log_expit(likeness))
+    items["score"] = as_scores(logits - CAMPAIGN)
     items = items.assign(item=log.item_ids[codes], reason=items["reason"].fillna(""))
     return items.sort_values("score", ascending=False, kind="stable", ignore_index=True)[ITEM_COLUMNS]

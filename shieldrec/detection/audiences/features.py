@@ -72,6 +72,9 @@ class Baseline:
         )
         profiles, lengths = accounts.features.take(table.users, axis=0), np.log(accounts.lengths[table.users])
         features = {
+            "paid": (np.bincount(table.owners, accounts.paid[table.users], len(table)) / raters)[
+                groups.audiences
+            ],
             "size": np.log(groups.sizes),
             "gain": np.where(groups.push, gain, -gain),
             "suspect-accounts": _suspect_accounts(groups, table, accounts),
