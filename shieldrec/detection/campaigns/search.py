@@ -215,8 +215,10 @@ def _judge_profiles(
     margin = 0 if is_held else logit - threshold - 2 * CAMPAIGN
     support = np.clip([opinions, groups["stolen accounts"].max(), margin], 0, CAMPAIGN).sum() * SUPPORT
     shift = min(float(np.median(own)), 2.5)
-    # Real users' deviates have a long tail: one far beyond the campaign's own is no more likely to be its.
     odds = min(len(users) / max(groups["members"].max() - len(users), 1), MOST_PRIOR_ODDS)
+    # The busier a real user, the likelier to have rated the item anyway. And real users' deviates have a long
+    # tail: one far beyond the campaign's own is no more likely to be its.
+    odds *= np.minimum(np.median(members.lengths) / members.lengths, 1)
     own_logits = np.log(odds) + shift * np.minimum(own, shift + 0.5) - shift**2 / 2
     return bool(np.median(own) + support > FAKE_DEVIATE), expit(own_logits) > CERTAIN
 
