@@ -6,6 +6,7 @@ import pandas as pd
 from shieldrec.detection.audiences.groups import facing
 from shieldrec.detection.audiences.standing import Standing
 from shieldrec.detection.audiences.table import FEWEST
+from shieldrec.detection.settings import LEAST_GAIN
 from shieldrec.signals.item_statistics import COUNT, HIGH, LEVELS, ItemStatistics
 from shieldrec.signals.timelines import Timelines
 
@@ -45,7 +46,8 @@ def targets_among(shared: pd.DataFrame) -> pd.DataFrame:
     shared = shared[shared["votes"] >= max(0.4 * most, min(FEWEST, most))]
     moved = shared["votes"] * shared["gain"].clip(1e-3) * shared["departure"].clip(0.01)
     shared = shared.loc[moved[moved >= 0.35 * moved.max()].sort_values(ascending=False, kind="stable").index]
-    return shared[shared["departure"].clip(0.01) >= 0.6 * shared["departure"].max()]
+    shared = shared[shared["departure"].clip(0.01) >= 0.6 * shared["departure"].max()]
+    return shared[shared["gain"] >= min(LEAST_GAIN, shared["gain"].max())]
 
 
 def anchor_holders(raters: Timelines, item: int) -> np.ndarray:
