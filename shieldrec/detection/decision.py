@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import connected_components
 
-from shieldrec.detection.campaigns.search import Finding
+from shieldrec.detection.campaigns.finding import Finding
 from shieldrec.detection.settings import CERTAIN
 
 OVERLAP = 0.2  # the share of their accounts that two findings of one campaign have in common

@@ -16,7 +16,8 @@ from shieldrec.detection.audiences.features import Baseline
 from shieldrec.detection.audiences.marks import known_marks
 from shieldrec.detection.audiences.scoring import score_groups
 from shieldrec.detection.audiences.training import train_network
-from shieldrec.detection.campaigns.search import Finding, find_campaigns
+from shieldrec.detection.campaigns.finding import Finding
+from shieldrec.detection.campaigns.search import find_campaigns
 from shieldrec.detection.cohorts.outcome import with_cohort_reasons, with_cohorts
 from shieldrec.detection.cohorts.search import find_cohorts
 from shieldrec.detection.decision import decide

@@ -111,9 +111,9 @@ THREATS = {
         "opinions": 0.8, "unrelated": 1.6, "anchor": 0.7, "obscurity": 0.7, "cnn": 0.2, "equal-lengths": 0.65,
         "chance-overlap": 3, "oddness": 0.45, "accomplices": 1, "gain": 1, "size": 1.35,
     }),
-    "scripted accounts": Threat(False, (-15.2, -17.4), {
-        "account-scores": 0.3, "opinions": 1.3, "taste": 0.6, "unrelated": 0.35, "obscurity": 0.85,
-        "cnn": 0.4, "equal-lengths": 0.35, "uniformity": 1.5, "gain": 1.3, "size": 0.95,
+    "scripted accounts": Threat(False, (-15.3, -17.5), {
+        "suspect-accounts": 0.15, "account-scores": 0.3, "opinions": 1.3, "taste": 0.6, "unrelated": 0.35,
+        "obscurity": 0.85, "cnn": 0.4, "equal-lengths": 0.35, "uniformity": 1.5, "gain": 1.3, "size": 0.95,
     }),
     "sudden ratings": Threat(True, (-9.8, -11.5), {
         "burst": 0.45, "opinions": 0.9, "taste": 0.3, "context": 0.3, "unrelated": 0.7, "cnn": 0.2,

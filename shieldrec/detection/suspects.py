@@ -15,7 +15,7 @@ import pandas as pd
 from shieldrec.detection.assessment import Assessment
 from shieldrec.detection.audiences.groups import facing
 from shieldrec.detection.audiences.table import FEWEST
-from shieldrec.detection.campaigns.search import Finding
+from shieldrec.detection.campaigns.finding import Finding
 from shieldrec.detection.log import Log
 from shieldrec.detection.settings import (
     CAMPAIGN,

@@ -9,8 +9,8 @@ import pytest
 from shieldrec.detection.audiences.features import Baseline
 from shieldrec.detection.audiences.peers import Peers
 from shieldrec.detection.audiences.standing import Standing
+from shieldrec.detection.campaigns.finding import Finding
 from shieldrec.detection.campaigns.membership import find_members
-from shieldrec.detection.campaigns.search import Finding
 from shieldrec.detection.campaigns.targets import common_list, shared_items, targets_among, votes
 from shieldrec.detection.decision import decide, within_budget
 from shieldrec.detection.settings import Settings

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from shieldrec.detection.assessment import Assessment
-from shieldrec.detection.campaigns.search import Finding
+from shieldrec.detection.campaigns.finding import Finding
 from shieldrec.detection.cohorts.search import Cohort
 from shieldrec.detection.log import Log
 from shieldrec.detection.settings import CAMPAIGN, HOLD_OUT_BIAS

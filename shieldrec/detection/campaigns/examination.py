@@ -1,0 +1,85 @@
+"""Find the campaign in one suspect audience, and what of it may be removed."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from shieldrec.detection.assessment import Assessment
+from shieldrec.detection.audiences.table import FEWEST
+from shieldrec.detection.campaigns.fakes import judge_profiles
+from shieldrec.detection.campaigns.finding import Finding
+from shieldrec.detection.campaigns.membership import find_members
+from shieldrec.detection.campaigns.targets import (
+    anchor_holders,
+    common_list,
+    shared_items,
+    targets_among,
+    votes,
+)
+from shieldrec.detection.log import Log
+from shieldrec.detection.settings import (
+    BLATANT,
+    LEAST_GAIN,
+    SUSPECT,
+    THREATS,
+    TOP_GAIN,
+)
+
+FEWEST_DROPPED = 3
+ANCHORED = 3  # the z-score at which a group's anchor says who its members are
+STANDS_OUT = 4  # times the usual gain of a common list, for one of its ratings to be taken back
+
+
+def examine(
+    log: Log, seen: Assessment, groups: pd.DataFrame, acquitted: np.ndarray, threshold: float
+) -> Finding | None:
+    """The finding in the `groups` of one item and direction. None where the log cannot tell them from honest
+    raters, or nothing of them may be removed."""
+    scorer, clicks = seen.group_scorer, log.scale is None
+    # A period says most about who took part, unless it is only a weak slice of a longer campaign.
+    covers = groups["members"] >= groups["members"].max() / 2
+    group = groups[groups["logit"] > np.where(covers, SUSPECT, threshold)].sort_values("start")
+    group = group.assign(odd=groups["fake accounts"].max() > SUSPECT).iloc[-1]
+    audience = log.audiences(np.array([group["item"]]))
+    audience = audience.where(seen.accounts.present[audience.users])
+    anchored = scorer.peers.z_scores(groups)["anchor"].min() > ANCHORED
+    holders = anchor_holders(log.take(audience.users), group["item"]) if anchored else None
+    membership = find_members(audience, group, seen.accounts, scorer.baseline, scorer.peers, holders)
+    if len(users := membership.users) < FEWEST_DROPPED:
+        return None
+    members = log.take(users)
+    ratings, listed = votes(members, users), common_list(members, seen.statistics, len(log.keys))
+    shared = shared_items(ratings, seen.statistics, scorer.baseline.standing)
+    fake, profiled = judge_profiles(log, seen, groups, users, members, shared, threshold)
+    fake &= acquitted[users].mean() < 0.5
+    flagging = fake and not len(listed) and len(users) >= FEWEST
+
+    # Complaints by established accounts may be about a broken product.
+    blatant = groups["fake accounts"].max() > BLATANT and not len(listed)
+    excess = users[membership.excess & (group["push"] | flagging | blatant | membership.new)]
+    targets = shared[(shared["item"] == group["item"]) & (shared["push"] == group["push"])]
+    least_gain = _least_gain(groups, shared, listed, clicks, threshold)
+    if flagging:
+        targets = targets_among(shared)
+    elif len(excess) < FEWEST_DROPPED or targets["gain"].sum() < least_gain:
+        return None
+    ratings = targets[["item", "push"]].merge(ratings)
+    ratings["excess"] = (ratings["item"] != group["item"]) | ratings["user"].isin(excess)
+    flaggable, logit = flagging & profiled & membership.excess, groups["logit"].max()
+    return Finding(users, membership.probabilities, fake, flaggable, ratings, logit, group["item"])
+
+
+def _least_gain(
+    groups: pd.DataFrame, shared: pd.DataFrame, listed: np.ndarray, clicks: bool, threshold: float
+) -> float:
+    """The gain for which accounts that stay lose a rating. It is higher where they are merely odd, since they
+    may have rated as anybody might, and where they share a list, which may be a reading list."""
+    logits = groups[list(THREATS)].max()
+    odd = logits.pop("fake accounts")
+    if not len(listed):
+        return LEAST_GAIN if logits.max() > SUSPECT or odd > BLATANT else TOP_GAIN
+    if (logits["paid accounts"] if clicks else logits.max()) > threshold:
+        return LEAST_GAIN
+    usual = shared.loc[shared["item"].isin(listed), "gain"].median()
+    return float(np.fmin(np.maximum(STANDS_OUT * usual, TOP_GAIN / 2), TOP_GAIN))
