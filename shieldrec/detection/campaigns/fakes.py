@@ -8,6 +8,7 @@ from scipy.special import expit, ndtri
 
 from shieldrec.detection.accounts.scoring import deviates
 from shieldrec.detection.assessment import Assessment
+from shieldrec.detection.audiences.bursts import LONGEST
 from shieldrec.detection.log import Log
 from shieldrec.detection.settings import (
     CAMPAIGN,
@@ -33,8 +34,8 @@ def judge_profiles(
 ) -> tuple[bool, np.ndarray]:
     """Whether the accounts were made for the campaign, and which of them bear that out by their own profile.
 
-    Accounts that a burst explains better may be paid ones. And a click is no opinion: accounts that merely
-    click the same items are fakes only if one of those gains.
+    Accounts that a burst explains better, or that are much older than their burst, may be paid ones. And a
+    click is no opinion: accounts that merely click the same items are fakes only if one of those gains.
     """
     gainers = shared.loc[shared["gain"] > LEAST_GAIN, "item"]
     logit, is_held = groups["fake accounts"].max(), seen.counted[users].mean() < 0.5
@@ -46,6 +47,8 @@ def judge_profiles(
     opinions = np.nan_to_num(seen.group_scorer.peers.z_scores(groups)["opinions"].max())
     margin = 0 if is_held else logit - threshold - 2 * CAMPAIGN
     support = np.clip([opinions, groups["stolen accounts"].max(), margin], 0, CAMPAIGN).sum() * SUPPORT
+    burst = groups.loc[groups["sudden ratings"] > CAMPAIGN, "start"].max()
+    support *= np.mean(seen.accounts.joined[users] < burst - LONGEST) < 0.5
     shift = min(float(np.median(own)), 2.5)
     odds = min(len(users) / max(groups["members"].max() - len(users), 1), MOST_PRIOR_ODDS)
     # The busier a real user, the likelier to have rated the item anyway. And real users' deviates have a long
