@@ -37,7 +37,7 @@ CAUTION, TOLERANCE, SINGLED_OUT, HARMLESS, ESTABLISHED = (0.9, 0.995), 0.35, 5, 
 # `SUPPORT` for each unit of evidence that owes nothing to holding them out. One of them is flagged if its
 # probability passes `CERTAIN`.
 FAKE_DEVIATE, SUPPORT, CERTAIN = 2.15, 1 / 6, 0.9
-MOST_PRIOR_ODDS = 24  # that an account's group may lend it: the rest must come from its own profile
+MOST_PRIOR_ODDS = 30  # that an account's group may lend it: the rest must come from its own profile
 
 # A cohort is at least `FEWEST_COHORT` accounts that signed up within `SIGN_UP_DAYS` or share keys. A key
 # counts if `TURNOUT` of its holders rate the item alike. An account is young for `YOUNG_DAYS`.

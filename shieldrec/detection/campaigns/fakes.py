@@ -53,7 +53,7 @@ def judge_profiles(
     odds = min(len(users) / max(groups["members"].max() - len(users), 1), MOST_PRIOR_ODDS)
     # The busier a real user, the likelier to have rated the item anyway. And real users' deviates have a long
     # tail: one far beyond the campaign's own is no more likely to be its.
-    odds *= np.minimum(np.median(members.lengths) / members.lengths, 1)
+    odds *= np.minimum(np.quantile(members.lengths, 0.9) / members.lengths, 1) ** 2
     own_logits = np.log(odds) + shift * np.minimum(own, shift + 0.5) - shift**2 / 2
     return bool(np.median(own) + support > FAKE_DEVIATE), expit(own_logits) > CERTAIN
 
