@@ -83,7 +83,7 @@ EVIDENCE = {
     "size": Evidence(None, 0, 3.4),
 }
 # Evidence from accounts and events, with the weight that it has in every threat. Its absence clears nobody.
-MARKS = {"account-age": 0.3, "idle-views": 1.0, "unbought-reviews": 0.7}
+MARKS = {"account-age": 0.15, "idle-views": 1.0, "unbought-reviews": 0.7}
 EVIDENCE |= dict.fromkeys(MARKS, Evidence(0.1, 1, 6, neutral=1))
 EVIDENCE["account-age"] = Evidence(0.1, 4, 14, neutral=4)  # a shared link brings honest newcomers too
 

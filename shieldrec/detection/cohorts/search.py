@@ -11,15 +11,15 @@ import pandas as pd
 from shieldrec.detection.accounts.identities import Identities
 from shieldrec.detection.assessment import Assessment
 from shieldrec.detection.audiences.features import is_new
-from shieldrec.detection.audiences.groups import facing, within
+from shieldrec.detection.audiences.groups import within
 from shieldrec.detection.audiences.marks import is_young
 from shieldrec.detection.campaigns.targets import shared_items, targets_among, votes
-from shieldrec.detection.cohorts.candidates import EXTREME, Measure, candidates
+from shieldrec.detection.cohorts.candidates import STRONG, Measure, candidates, sides
 from shieldrec.detection.cohorts.sign_ups import SignUps, log_ratio
 from shieldrec.detection.log import Log
 from shieldrec.detection.settings import BYSTANDERS, CONTRARY, FEWEST_COHORT, MOST_TARGETS, Settings
 from shieldrec.findings import count, period
-from shieldrec.signals.item_statistics import COUNT, DAY, HIGH
+from shieldrec.signals.item_statistics import COUNT, DAY
 from shieldrec.signals.timelines import Timelines
 
 MOST_EXAMINED = 500
@@ -68,6 +68,10 @@ def find_cohorts(log: Log, seen: Assessment, identities: Identities, settings: S
         present[np.concatenate([one.votes["user"] for one in campaigns])] = False
         seen = replace(seen, accounts=replace(seen.accounts, present=present))
         rows = pd.concat([rows[~rows["item"].isin(items)], measure(log.audiences(items), seen.accounts)])
+    # A campaign's accounts also meet elsewhere, which is no news.
+    cohorts = [
+        one for one in cohorts if one.campaign or seen.accounts.present[one.votes["user"]].mean() > 0.5
+    ]
     return sorted(cohorts, key=lambda one: (not one.campaign, -one.logit))
 
 
@@ -78,7 +82,8 @@ def _linked(seen: Assessment, suspect: Any, rows: pd.DataFrame, keys: pd.DataFra
         signed_up = (accounts.created >= suspect.first) & (accounts.created <= suspect.last)
         return signed_up, f"signed up together ({period(suspect.first, suspect.last)})"
     met = rows[(rows["item"] == suspect.item) & (rows["push"] == suspect.push)]
-    met = met.loc[(met["extreme"] == suspect.extreme) & (met["members"] >= suspect.tier), "key"]
+    least = np.maximum(suspect.tier, suspect.turnout * met["key"].map(keys["holders"]))
+    met = met.loc[(met["reach"] == suspect.reach) & (met["members"] >= least), "key"]
     shared = met[met.isin(keys.index[keys["name"] == suspect.column])].to_numpy(int)
     holders = np.asarray(np.isin(accounts.keys, shared).any(axis=1))
     return holders, f"share {count(len(shared), 'key')} ({suspect.column})"
@@ -94,14 +99,16 @@ def _examine(
     office, or newcomers drawn by an item that older accounts are rating too.
     """
     item, push, audience = int(suspect.item), bool(suspect.push), log.audiences(np.array([suspect.item]))
-    levels, present = facing(audience.levels, push), seen.accounts.present[audience.users]
-    inside, agree = linked[audience.users] & present, levels >= HIGH
-    users = audience.users[inside & (levels >= (EXTREME if suspect.extreme else HIGH))]
-    if len(users) < FEWEST_COHORT:
+    audience = audience.where(seen.accounts.present[audience.users])
+    inside, agree = linked[audience.users], sides(audience, min(suspect.reach, STRONG)) == push
+    voters = audience.where(inside & (sides(audience, suspect.reach) == push))
+    if len(users := voters.users) < FEWEST_COHORT:
         return None
     members = log.take(users)
-    ratings = votes(members, users)
-    own = ratings[ratings["item"] == item]
+    own = pd.DataFrame(
+        {"user": users, "item": item, "push": push, "level": voters.levels, "time": voters.times}
+    )
+    ratings = pd.concat([own, votes(members, users).query("item != @item")])
     shared = shared_items(ratings, seen.statistics, seen.group_scorer.baseline.standing)
     aimed = (shared["item"] == item) & (shared["push"] == push)
     moved = (shared["departure"] > CONTRARY) & (shared["gain"] >= shared["gain"].max() / 5)
@@ -109,7 +116,7 @@ def _examine(
     if not contrary and not aimed[targets_among(shared).index].any():
         return None
 
-    voters, created = audience.where(np.isin(audience.users, users)), seen.accounts.created[users]
+    created = seen.accounts.created[users]
     new = np.where(np.isnan(created), is_new(voters, seen.accounts), is_young(voters.times, created))
     young = new.mean() > 1 - BYSTANDERS and "account-age" not in settings.without
     office, personal = suspect.address and not young, bool(suspect.column) and not suspect.address
