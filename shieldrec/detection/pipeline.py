@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from shieldrec.detection import spilling
 from shieldrec.detection.accounts.random_fillers import find_random_fillers
 from shieldrec.detection.accounts.scoring import score_accounts
 from shieldrec.detection.accounts.training import sample_reference, train_scorer
@@ -25,7 +26,6 @@ from shieldrec.detection.log import Log
 from shieldrec.detection.model import Model
 from shieldrec.detection.settings import FEWEST_ITEMS, FEWEST_RATINGS, FEWEST_USERS, ROUNDS, Settings
 from shieldrec.detection.side_information import SideInformation
-from shieldrec.detection.spilling import spilled
 from shieldrec.detection.suspects import Suspects
 from shieldrec.detection.tables import as_verdict
 from shieldrec.errors import InputError
@@ -89,14 +89,18 @@ def detect(
         final = next((done for done in rounds[::-1] if suspects.same_as(done.held, len(genres))), None)
         if final or len(rounds) == (1 if "hold-out" in without else ROUNDS):
             break
-        rounds[-1] = rounds[-1]._replace(seen=replace(seen, accounts=spilled(accounts)))
-        del seen, accounts
+        if len(log.keys) > spilling.MANY_USERS:
+            seen, unexplained = spilling.spilled(seen, unexplained)
+            rounds[-1] = rounds[-1]._replace(seen=seen, unexplained=unexplained)
+            del accounts, scored
+            spilling.release_freed_memory()
 
     # 5. Add the cohorts that sign-up times and shared keys give away. Flag, drop, and queue what is left.
     held, seen, findings, unexplained = final or rounds[-1]
     if any(found.fake and acquitted[found.users].mean() >= 0.5 for found in findings):
         findings, unexplained = find_campaigns(log, seen, random_fillers, acquitted, settings)
     del rounds, final, accounts, scored
+    spilling.release_freed_memory()
     cohorts = find_cohorts(log, seen, side.identities, settings)
     findings = with_cohorts(log, seen, findings, cohorts, settings.threshold)
     decision = decide(findings, len(log.keys), settings.false_alarms)

@@ -2,24 +2,39 @@
 
 from dataclasses import replace
 from tempfile import TemporaryFile
-from typing import TypeVar
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 
-LARGEST_KEPT = 1 << 22  # bytes of an array
+from shieldrec.detection.assessment import Assessment
 
-Table = TypeVar("Table")
+MANY_USERS = 1_000_000
 
 
-def spilled(table: Table) -> Table:
-    """A dataclass with its large arrays mapped from nameless temporary files, so that they take memory only
-    if they are read."""
-    arrays = {name: value for name, value in vars(table).items() if isinstance(value, np.ndarray)}
-    large = {name: _mapped(array) for name, array in arrays.items() if array.nbytes > LARGEST_KEPT}
-    return replace(table, **large)  # type: ignore[type-var]
+def spilled(seen: Assessment, unexplained: pd.DataFrame) -> tuple[Assessment, pd.DataFrame]:
+    """A round's tables, mapped from nameless temporary files, so that they take memory only if read."""
+    accounts = replace(
+        seen.accounts, **{name: _mapped(column) for name, column in vars(seen.accounts).items()}
+    )
+    return replace(seen, accounts=accounts, groups=_mapped_frame(seen.groups)), _mapped_frame(unexplained)
+
+
+def release_freed_memory() -> None:
+    """glibc keeps the freed arrays of up to 32 MB for itself. Arrow asks it to hand them back."""
+    pa.system_memory_pool().release_unused()
+
+
+def _mapped_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    numbers = {name: _mapped(column.to_numpy()) for name, column in frame.select_dtypes("number").items()}
+    return pd.DataFrame(
+        {name: numbers.get(name, frame[name].array) for name in frame}, frame.index, copy=False
+    )
 
 
 def _mapped(array: np.ndarray) -> np.ndarray:
+    if not array.size:
+        return array
     with TemporaryFile() as file:
         array.tofile(file)
         return np.asarray(np.memmap(file, array.dtype, shape=array.shape))

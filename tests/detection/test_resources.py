@@ -23,7 +23,7 @@ def test_the_command_loads_no_library_that_takes_longer_than_the_scan(poisoned, 
 
 def test_rounds_on_disk_give_the_same_verdict(poisoned, fitted, monkeypatch):
     mapped, original = [], spilling._mapped
-    monkeypatch.setattr(spilling, "LARGEST_KEPT", 0)
+    monkeypatch.setattr(spilling, "MANY_USERS", 0)
     monkeypatch.setattr(spilling, "_mapped", lambda array: mapped.append(array) or original(array))
     pd.testing.assert_frame_equal(shieldrec.scan(poisoned).users, fitted[1].users)
     assert mapped
