@@ -97,10 +97,9 @@ def detect(
 
     # 5. Add the cohorts that sign-up times and shared keys give away. Flag, drop, and queue what is left.
     held, seen, findings, unexplained = final or rounds[-1]
+    del rounds, final, earlier, accounts, scored
     if any(found.fake and acquitted[found.users].mean() >= 0.5 for found in findings):
         findings, unexplained = find_campaigns(log, seen, random_fillers, acquitted, settings)
-    del rounds, final, accounts, scored
-    spilling.release_freed_memory()
     cohorts = find_cohorts(log, seen, side.identities, settings)
     findings = with_cohorts(log, seen, findings, cohorts, settings.threshold)
     decision = decide(findings, len(log.keys), settings.false_alarms)
@@ -114,6 +113,9 @@ def detect(
         log.keys[side.labels == 0],
         log.scale,
     )
+    if len(log.keys) > spilling.MANY_USERS:
+        seen, unexplained = spilling.spilled(seen, unexplained)
+        spilling.release_freed_memory()
     verdict = as_verdict(log, seen, unexplained, decision, side, settings)
     return with_cohort_reasons(verdict, cohorts, log.item_ids), model
 

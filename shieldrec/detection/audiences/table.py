@@ -12,6 +12,7 @@ from shieldrec.compiled import compiled
 from shieldrec.signals.timelines import Timelines, gather_rows, group_rows, sort_by_time
 
 FEWEST = 5  # raters who can be judged together
+STRIDE = 8
 COLUMNS = ("users", "levels", "times", "gaps", "adjacent", "events")
 
 
@@ -76,22 +77,23 @@ class Audiences:
 
 @dataclass(frozen=True, eq=False)
 class ItemIndex:
-    """Item i has the rows `rows[starts[i]:starts[i + 1]]` of `timelines`, by those `users`. This takes a
-    third of the memory of all the audiences."""
+    """Item i has the rows `rows[starts[i]:starts[i + 1]]` of `timelines`. `landmarks` has the user of every
+    `STRIDE`-th row. This takes a sixth of the memory of all the audiences."""
 
     timelines: Timelines
     starts: np.ndarray
     rows: np.ndarray
-    users: np.ndarray
+    landmarks: np.ndarray
 
     @classmethod
     def of(cls, timelines: Timelines, n_items: int) -> ItemIndex:
         starts, rows = group_rows(timelines.items, n_items)
-        return cls(timelines, starts, rows, timelines.owners[rows])
+        return cls(timelines, starts, rows, timelines.owners[::STRIDE].copy())
 
     def take(self, items: np.ndarray) -> Audiences:
         starts, entries = gather_rows(self.starts, items)
-        rows, users, log = self.rows[entries], self.users[entries], self.timelines
+        rows, log = self.rows[entries], self.timelines
+        users = self.landmarks.take(rows // STRIDE)
         gaps, adjacent = np.full(len(rows), np.nan, np.float32), np.full(len(rows), -1, np.int32)
         levels, times = log.levels.take(rows), log.times.take(rows)
         _nearest(log.starts, log.items, log.times, rows, users, gaps, adjacent)
@@ -109,8 +111,12 @@ def _nearest(
     gaps: np.ndarray,
     adjacent: np.ndarray,
 ) -> None:
+    """`users` comes with a user at or before each row's, and leaves with the row's own."""
     for entry in range(len(rows)):
-        row, user, least = rows[entry], users[entry], np.inf
+        row, least = rows[entry], np.inf
+        while starts[users[entry] + 1] <= row:
+            users[entry] += 1
+        user = users[entry]
         for other in range(row - 1, row + 2, 2):
             if starts[user] <= other < starts[user + 1] and abs(times[other] - times[row]) < least:
                 least = abs(times[other] - times[row])
