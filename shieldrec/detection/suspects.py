@@ -106,7 +106,7 @@ class Suspects:
     def same_users(self, other: Suspects) -> bool:
         """Whether too few differ to change a model. Models learn from the users who come first."""
         ours, theirs = self.users[:LEARNED_FROM], other.users[:LEARNED_FROM]
-        return bool(np.sum(ours != theirs) < max(FEWEST, min(ours.sum(), theirs.sum()) / 2))
+        return bool(np.sum(ours != theirs) < max(FEWEST, min(ours.sum(), theirs.sum()) / 4))
 
     def same_as(self, other: Suspects, items: int) -> bool:
         """Whether the suspect items, too, are too few of the log's `items` to sway the peers or the CNN."""

@@ -20,6 +20,7 @@ from shieldrec.detection.campaigns.targets import (
 from shieldrec.detection.log import Log
 from shieldrec.detection.settings import (
     BLATANT,
+    HOLD_OUT_BIAS,
     LEAST_GAIN,
     SUSPECT,
     THREATS,
@@ -40,11 +41,12 @@ def examine(
     # A period says most about who took part, unless it is only a weak slice of a longer campaign.
     covers = groups["members"] >= groups["members"].max() / 2
     group = groups[groups["logit"] > np.where(covers, SUSPECT, threshold)].sort_values("start")
-    group = group.assign(odd=groups["fake accounts"].max() > SUSPECT).iloc[-1]
+    group = group.assign(odd=groups["fake accounts"].max() > threshold).iloc[-1]
     audience = log.audiences(np.array([group["item"]]))
     audience = audience.where(seen.accounts.present[audience.users])
-    anchored = scorer.peers.z_scores(groups)["anchor"].min() > ANCHORED
-    holders = anchor_holders(log.take(audience.users), group["item"]) if anchored else None
+    holders = None
+    if scorer.peers.z_scores(groups)["anchor"].max() > ANCHORED:
+        holders = anchor_holders(log.take(audience.users), group["item"], seen.statistics, len(log.keys))
     membership = find_members(audience, group, seen.accounts, scorer.baseline, scorer.peers, holders)
     if len(users := membership.users) < FEWEST_DROPPED:
         return None
@@ -59,7 +61,7 @@ def examine(
     blatant = groups["fake accounts"].max() > BLATANT and not len(listed)
     excess = users[membership.excess & (group["push"] | flagging | blatant | membership.new)]
     targets = shared[(shared["item"] == group["item"]) & (shared["push"] == group["push"])]
-    least_gain = _least_gain(groups, shared, listed, clicks, threshold)
+    least_gain = _least_gain(groups, shared, listed, clicks, threshold, seen.counted.all())
     if flagging:
         targets = targets_among(shared)
     elif len(excess) < FEWEST_DROPPED or targets["gain"].sum() < least_gain:
@@ -71,14 +73,22 @@ def examine(
 
 
 def _least_gain(
-    groups: pd.DataFrame, shared: pd.DataFrame, listed: np.ndarray, clicks: bool, threshold: float
+    groups: pd.DataFrame,
+    shared: pd.DataFrame,
+    listed: np.ndarray,
+    clicks: bool,
+    threshold: float,
+    unbiased: bool,
 ) -> float:
     """The gain for which accounts that stay lose a rating. It is higher where they are merely odd, since they
-    may have rated as anybody might, and where they share a list, which may be a reading list."""
+    may have rated as anybody might, and where they share a list, which may be a reading list. Their
+    oddness is `unbiased` if nobody is held out of the training."""
     logits = groups[list(THREATS)].max()
     odd = logits.pop("fake accounts")
     if not len(listed):
-        return LEAST_GAIN if logits.max() > SUSPECT or odd > BLATANT else TOP_GAIN
+        if logits.max() > SUSPECT or odd > BLATANT:
+            return LEAST_GAIN
+        return TOP_GAIN if unbiased or odd > threshold + HOLD_OUT_BIAS else np.inf
     if (logits["paid accounts"] if clicks else logits.max()) > threshold:
         return LEAST_GAIN
     usual = shared.loc[shared["item"].isin(listed), "gain"].median()

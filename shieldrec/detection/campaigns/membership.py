@@ -143,10 +143,11 @@ def _author_ratios(
     ratios = np.vstack([shifted, DISGUISED + (1 - DISGUISED) * shifted[2:]])
     marks = [np.ones(len(counts))]
     marks += [_binary_ratio(traits["modal"], theirs, modal_share) for theirs in (0.5, 1 - EXCEPTIONS)]
+    names = ["newcomers", "sessions", *(name for name in MARKS if name in traits)]
     # Among many real accounts, some would always seem a class apart, and the rest be taken for honest.
     if group["threat"] in ("stolen accounts", "paid accounts") and not group["odd"]:
-        ratios, marks = ratios[:1], marks[:1]
-    for name in ("newcomers", "sessions", *(name for name in MARKS if name in traits)):
+        ratios, marks, names = ratios[:1], marks[:1], names[1:]
+    for name in names:
         share = _usual_share(name, group, usual)
         marks += [_binary_ratio(traits[name], theirs, share) for theirs in (EXCEPTIONS, 0.5, 1 - EXCEPTIONS)]
     ratios = (ratios[:, None] * marks).reshape(-1, len(counts))

@@ -50,21 +50,24 @@ def targets_among(shared: pd.DataFrame) -> pd.DataFrame:
     return shared[shared["gain"] >= min(LEAST_GAIN, shared["gain"].max())]
 
 
-def anchor_holders(raters: Timelines, item: int) -> np.ndarray:
-    """Which of an item's `raters` hold their commonest other item."""
-    anchor = np.bincount(raters.items, raters.items != item).argmax()
-    return np.bincount(raters.owners, raters.items == anchor) > 0
+def anchor_holders(raters: Timelines, item: int, statistics: ItemStatistics, users: int) -> np.ndarray:
+    """Which of an item's `raters` hold their commonest other item, or another that is peculiar to them."""
+    others = raters.items != item
+    anchors = [np.bincount(raters.items, others).argmax(), *_peculiar_items(raters, statistics, users)]
+    return np.bincount(raters.owners, others & np.isin(raters.items, anchors)) > 0
 
 
 def common_list(members: Timelines, statistics: ItemStatistics, users: int) -> np.ndarray:
-    """The items that `members` have in common far more than the log's `users` do, if these make up much of
-    their ratings, as a reading list, a product's variants or a town's places do. Such profiles look
-    scripted, and prove nothing about their owners."""
+    """The items peculiar to `members`, if these make up much of their ratings, as a reading list, a product's
+    variants or a town's places do. Such profiles look scripted, and prove nothing about their owners."""
+    listed = _peculiar_items(members, statistics, users)
+    shares = np.bincount(members.owners, np.isin(members.items, listed)) / members.lengths
+    return listed if len(listed) >= FEWEST_LISTED and np.median(shares) >= LIST_SHARE else listed[:0]
+
+
+def _peculiar_items(members: Timelines, statistics: ItemStatistics, users: int) -> np.ndarray:
+    """Those that `members` have in common far more than the log's `users` do."""
     items, raters = np.unique(members.items, return_counts=True)
-    usual = statistics.sums[items, COUNT] * max(
-        1 / users, members.lengths.mean() / statistics.sums[:, COUNT].sum()
-    )
-    listed = raters >= np.maximum(FEWEST_LISTED, len(members) * np.maximum(LISTED, LIFT * usual))
-    shares = np.bincount(members.owners, np.isin(members.items, items[listed])) / members.lengths
-    is_list = listed.sum() >= FEWEST_LISTED and np.median(shares) >= LIST_SHARE
-    return items[listed & is_list]
+    per_rater = max(1 / users, members.lengths.mean() / statistics.sums[:, COUNT].sum())
+    usual = statistics.sums[items, COUNT] * per_rater
+    return items[raters >= np.maximum(FEWEST_LISTED, len(members) * np.maximum(LISTED, LIFT * usual))]
