@@ -53,21 +53,24 @@ def targets_among(shared: pd.DataFrame) -> pd.DataFrame:
 def anchor_holders(raters: Timelines, item: int, statistics: ItemStatistics, users: int) -> np.ndarray:
     """Which of an item's `raters` hold their commonest other item, or another that is peculiar to them."""
     others = raters.items != item
-    anchors = [np.bincount(raters.items, others).argmax(), *_peculiar_items(raters, statistics, users)]
+    anchors = [
+        np.bincount(raters.items, others).argmax(),
+        *_peculiar_items(raters, statistics, users, LIFT / 2),
+    ]
     return np.bincount(raters.owners, others & np.isin(raters.items, anchors)) > 0
 
 
 def common_list(members: Timelines, statistics: ItemStatistics, users: int) -> np.ndarray:
     """The items peculiar to `members`, if these make up much of their ratings, as a reading list, a product's
     variants or a town's places do. Such profiles look scripted, and prove nothing about their owners."""
-    listed = _peculiar_items(members, statistics, users)
+    listed = _peculiar_items(members, statistics, users, LIFT)
     shares = np.bincount(members.owners, np.isin(members.items, listed)) / members.lengths
     return listed if len(listed) >= FEWEST_LISTED and np.median(shares) >= LIST_SHARE else listed[:0]
 
 
-def _peculiar_items(members: Timelines, statistics: ItemStatistics, users: int) -> np.ndarray:
-    """Those that `members` have in common far more than the log's `users` do."""
+def _peculiar_items(members: Timelines, statistics: ItemStatistics, users: int, lift: float) -> np.ndarray:
+    """Those that `members` have in common `lift` times as often as the log's `users` do."""
     items, raters = np.unique(members.items, return_counts=True)
     per_rater = max(1 / users, members.lengths.mean() / statistics.sums[:, COUNT].sum())
     usual = statistics.sums[items, COUNT] * per_rater
-    return items[raters >= np.maximum(FEWEST_LISTED, len(members) * np.maximum(LISTED, LIFT * usual))]
+    return items[raters >= np.maximum(FEWEST_LISTED, len(members) * np.maximum(LISTED, lift * usual))]
