@@ -12,6 +12,8 @@ from shieldrec.evaluation.audit.goal import SLOPE, Bracket, Goal, typical_slope
 from shieldrec.evaluation.audit.runs import Outcome
 from shieldrec.evaluation.audit.space import Recipe
 
+ENOUGH = 0.7
+
 
 class Attempt(NamedTuple):
     recipe: Recipe
@@ -37,9 +39,9 @@ class Record:
     _leads: dict[tuple[Recipe, int], dict[int, float]] = field(default_factory=lambda: defaultdict(dict))
 
     def make(self, attempts: Iterable[Attempt]) -> None:
-        """An attack that the shield has cut to under half of what it needs bare is not fitted."""
+        """An attack that the shield has cut to under a share `ENOUGH` of its bare need is not fitted."""
         wanted = {
-            attempt: self.bracket(attempt.recipe).estimate / 2 if attempt.shielded else 0
+            attempt: self.bracket(attempt.recipe).estimate * ENOUGH if attempt.shielded else 0
             for attempt in attempts
             if attempt not in self.outcomes
         }

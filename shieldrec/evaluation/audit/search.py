@@ -7,6 +7,7 @@ the shielded price so far are scanned, at the size that they need: a larger atta
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -23,16 +24,16 @@ SEEDS = 6
 # A rival must undercut a shielded price by this factor. Any saving lowers a bare price.
 UNDERCUT = 0.9
 # A shielded attack is resized with accounts to spare, since each size means scanning every seed again.
-SPARE = 1.08
+SPARE = 1.12
 # An attack of which a smaller share passes the shield is given up.
-CAUGHT = 0.25
+CAUGHT = 1 / 3
 # A first fit has this share of the accounts that the attack is expected to need: a near miss tells as much
 # as a win, and rules out every smaller size too.
 SHORT = 0.85
 # As a multiple of the bare price, for an attack that no earlier item has sized.
 USUAL_NEED = 3.2
 MOST_SIZES = 4
-SCANS_AT_ONCE = 4
+SCANS_AT_ONCE = 3
 FLOODS = 2
 
 
@@ -90,14 +91,8 @@ class Search:
         self._size(recipes)
         for recipe in self._by_need(recipes):
             self._price_bare(recipe)
-        waiting = self._by_need(recipes)
-        while waiting:
-            batch, waiting = waiting[:SCANS_AT_ONCE], waiting[SCANS_AT_ONCE:]
-            self.record.make(Attempt(one, size, 0, True) for one in batch if (size := self._first_size(one)))
-            for recipe in batch:
-                if size := self._first_size(recipe):
-                    self._price_shielded(recipe, size)
-                self._done.append(recipe)
+        self._price_shielded({recipe: size for recipe in recipes if (size := self._first_size(recipe))})
+        self._done += [recipe for recipe in recipes if recipe not in self._done]
 
     def _size(self, recipes: Sequence[Recipe]) -> None:
         """Fit until each attack's need is known roughly, or known to be too great to matter."""
@@ -137,28 +132,48 @@ class Search:
         size = bare.accounts if bare and bare.recipe == recipe else bracket.estimate
         return min(size, ceiling) if bracket.low < ceiling and size * UNDERCUT <= ceiling else None
 
-    def _price_shielded(self, recipe: Recipe, size: int) -> None:
-        """Enlarge the attack while it passes the shield and falls short, and give it up once it is caught."""
-        ceiling, record = self._ceiling(True), self.record
+    def _price_shielded(self, sizes: dict[Recipe, int]) -> None:
+        """Always try the smallest attack next, so that the first to hold rules out most of the others."""
+        turns: Counter[Recipe] = Counter()
+        while sizes:
+            ceiling = self._ceiling(True)
+            sizes = {
+                recipe: min(size, ceiling) for recipe, size in sizes.items() if size * UNDERCUT <= ceiling
+            }
+            batch = sorted(sizes, key=sizes.__getitem__)[:SCANS_AT_ONCE]
+            self.record.make(Attempt(recipe, sizes[recipe], 0, True) for recipe in batch)
+            for recipe in batch:
+                turns[recipe] += 1
+                size = sizes.pop(recipe)
+                larger = self._hold(recipe, size, turns[recipe] == 1) if size <= self._ceiling(True) else None
+                if larger and turns[recipe] < MOST_SIZES:
+                    sizes[recipe] = larger
+                elif recipe not in self._done:
+                    self._done.append(recipe)
+
+    def _hold(self, recipe: Recipe, size: int, may_shrink: bool) -> int | None:
+        """Try every seed. If the attack passes the shield and falls short, the size to try next."""
+        record = self.record
         lead = record.lead(Attempt(recipe, size, 0, True))
-        if lead >= 0 and self.best.get(False) != Attempt(recipe, size):
-            size = min(max(round(SPARE * record.needed(size, lead)), record.bracket(recipe).low + 1), size)
-        for _ in range(MOST_SIZES):
-            attempts = (Attempt(recipe, size, seed, True) for seed in range(SEEDS))
-            failure = next((attempt for attempt in attempts if record.lead(attempt) < 0), None)
-            if failure is None:
-                self.best[True] = Attempt(recipe, size, 0, True)
-                if size <= self._ceiling(False):
-                    self.best[False] = Attempt(recipe, size)
-                return
-            if (left := record.outcomes[failure].left) < CAUGHT or size == ceiling:
-                return
-            needed = max(
-                size / left, round(SPARE * record.needed(size, record.lead(failure))), self._above(size)
-            )
-            if needed * UNDERCUT > ceiling and True in self.best:
-                return
-            size = min(math.ceil(needed), ceiling)
+        if lead >= 0 and may_shrink and self.best.get(False) != Attempt(recipe, size):
+            smaller = max(math.ceil(SPARE * record.needed(size, lead)), record.bracket(recipe).low + 1)
+            size = smaller if smaller <= UNDERCUT * size else size
+        attempts = (Attempt(recipe, size, seed, True) for seed in range(SEEDS))
+        failure = next((attempt for attempt in attempts if record.lead(attempt) < 0), None)
+        if failure is None:
+            self.best[True] = Attempt(recipe, size, 0, True)
+            if size <= self._ceiling(False):
+                self.best[False] = Attempt(recipe, size)
+            return None
+        outcome = record.outcomes[failure]
+        if outcome.left < CAUGHT or size == self._ceiling(True):
+            return None
+        if outcome.left < 1:
+            needed = max(size, record.bracket(recipe).estimate) / outcome.left
+        else:
+            needed = record.needed(size, record.lead(failure))
+        larger = max(round(SPARE * needed), size + 1)
+        return larger if True in self.best else min(larger, self.budget)
 
     def _optimise(self, space: Space, generations: int, seed: int) -> None:
         """Differential evolution (Storn and Price, 1997) over the parts, from where the last item left it."""
@@ -194,7 +209,7 @@ class Search:
         working = [recipe for recipe in self._done if self.record.left(recipe)]
         for recipe in sorted(working, key=self._loss)[:FLOODS]:
             if True not in self.best:
-                self._price_shielded(recipe, self.budget)
+                self._price_shielded({recipe: self.budget})
 
     def _remember(self) -> None:
         experience = self.experience
