@@ -113,7 +113,7 @@ def gather_rows(starts: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.
 def group_rows(codes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """A stable counting sort: where each code's rows begin, and the rows."""
     starts, order = np.zeros(count + 2, np.int64), np.empty(len(codes), np.int32)
-    _count_and_place(np.require(codes, np.int32, "CW"), starts, order)
+    _count_and_place(np.require(codes, np.int32, ["C", "W"]), starts, order)
     return starts[:-1], order
 
 

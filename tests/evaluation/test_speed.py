@@ -1,3 +1,4 @@
+import os
 import sys
 
 import pandas as pd
@@ -6,7 +7,7 @@ import pytest
 from shieldrec import Ratings
 from shieldrec.cli.main import main
 from shieldrec.datasets import synthetic
-from shieldrec.evaluation.speed import embedding, parts, trials
+from shieldrec.evaluation.speed import embedding, parts, public_calls, trials
 from shieldrec.evaluation.speed.bench import Bench
 from shieldrec.evaluation.speed.costs import Cost, command, timed
 from shieldrec.evaluation.speed.logs import removal
@@ -117,3 +118,23 @@ def test_bad_options_get_one_message(tmp_path, capsys):
     for data, message in [(tmp_path, "holds other results"), (tmp_path / "absent", "does not exist")]:
         assert main(["bench", "speed", "--data", str(data), "--out", str(tmp_path)]) == 2
         assert message in capsys.readouterr().err
+
+
+def test_public_calls_are_timed_alone_and_beside_busy_processes(bench, monkeypatch):
+    def calls(size, seed, folder):
+        yield (
+            "count",
+            lambda: spinning.append(sum(str(os.getpid()) in "".join(c.cmdline()) for c in children())),
+        )
+
+    spinning, children = [], pytest.importorskip("psutil").Process().children
+    monkeypatch.setitem(public_calls.GROUPS, "own", calls)
+    (row,) = parts.busy(bench, ["own"])
+    assert (row.feature, row.peer) == ("count, beside two busy processes", "alone")
+    next(calls(0, 0, None))[1]()
+    assert [count - spinning[0] for count in spinning] == [0, 0, 2, 2, 0]
+
+
+def test_the_yardstick_is_a_fit_of_als(bench):
+    pytest.importorskip("implicit")
+    assert bench.als_fit(bench.real(100_000)).cpu_seconds > 0

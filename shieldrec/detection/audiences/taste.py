@@ -88,7 +88,7 @@ def _centre(
             centred[row, axis] = rest
             square += rest * rest
         known, log_length = np.float32(square > 1e-6), np.float32(log_lengths[row])
-        scale = np.float32(1 / np.sqrt(max(square, 1e-6)))
+        scale = np.float32(1 / np.sqrt(square if known else 1.0))
         for axis in range(centred.shape[1]):
             usual = trend[0, axis] + log_length * trend[1, axis]
             centred[row, axis] = known * (centred[row, axis] * scale - usual)

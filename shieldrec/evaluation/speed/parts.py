@@ -192,6 +192,7 @@ TARGETS: dict[str, Part] = {
     "command": scan_command,
     **{f"{shape}-10m": partial(ten_million, shape=shape) for shape in SHAPES},
     **{f"busy-{group}": partial(busy, groups=[group]) for group in public_calls.GROUPS},
+    "busy-commands": partial(busy, commands=True),
 }
 SMALL: dict[str, Part] = {
     "start": start,
@@ -202,7 +203,6 @@ SMALL: dict[str, Part] = {
     "demo": demo,
 }
 LARGE: dict[str, Part] = {
-    "busy-commands": partial(busy, commands=True),
     "files-10m": partial(files, size=10 * MILLION),
     "fitted-1m": partial(fitted, size=MILLION),
     "attack-1m": partial(attack, size=MILLION),
