@@ -13,12 +13,10 @@ from playwright.sync_api import sync_playwright
 
 from shieldrec.cli.main import main
 
-# The picture keeps the finding, the queue, the campaign, the map and the timelines.
+# To fit the README's first screen, the picture keeps the finding and each campaign's first target.
 EXCERPT = """
-main > section:not(.campaign, #removed), footer { display: none; }
-main { padding-bottom: 16px; }
-#map svg { height: 270px; }
-#timelines .scroll { flex: none; height: 228px; }
+main > section:not(.campaign), .pair, .target ~ .target, .key, .why, header input, footer { display: none; }
+main { padding-bottom: 4px; }
 """
 
 
@@ -27,7 +25,7 @@ def draw(picture):
         if code := main(["demo", "--out", folder]):
             raise SystemExit(code)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1150, "height": 1400})
+        page = browser.new_page(viewport={"width": 1150, "height": 600})
         page.goto(Path(folder, "report.html").as_uri())
         page.add_style_tag(content=EXCERPT)
         shot = page.locator("body").screenshot()
