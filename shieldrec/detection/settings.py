@@ -19,7 +19,8 @@ FEWEST_USERS, FEWEST_ITEMS, FEWEST_RATINGS = 50, 10, 300
 SUSPECT, CAMPAIGN = 0.0, 3.0
 # A group is also held out for a burst of this z-score, or for the greatest distance from its peers if that
 # is this far and it has this share of the users. A model that has learned an attack as genuine misses it.
-SUSPECT_BURST, SUSPECT_DISTANCE, SUSPECT_SHARE = 2.5, 5.5, 0.015
+# The second distance is for a group whose logit is low.
+SUSPECT_BURST, SUSPECT_DISTANCE, SUSPECT_SHARE = 2.5, (5.5, 8), 0.015
 BLATANT = 9.0  # the logit of fake accounts at which they are more than merely odd
 HOLD_OUT_BIAS = 2.5  # what being held out adds to the logit of honest accounts
 ROUNDS = 3
@@ -71,7 +72,7 @@ EVIDENCE = {
     "unrelated": Evidence(0.25, -3, 6),
     "chance-overlap": Evidence(None, 0, 1.2, neutral=1.2),
     "anchor": Evidence(0.06, 0, 6),
-    "obscurity": Evidence(0.05, -2, 4),
+    "obscurity": Evidence(0.05, -2, 5.5),
     "cnn": Evidence(None, -6, 7, neutral=0.3),
     "burst": Evidence(1.0, 0, 9),
     "equal-lengths": Evidence(0.2, 0, 6),
@@ -107,9 +108,9 @@ THREATS = {
         "opinions": 1.6, "taste": 1.2, "randomness": 1.9, "context": 1.3, "unrelated": 0.8, "cnn": 0.8,
         "accomplices": 1, "gain": 2, "size": 1.9,
     }),
-    "paid accounts": Threat(False, (-16.2, -15), {
-        "opinions": 0.8, "unrelated": 1.6, "anchor": 0.7, "obscurity": 0.7, "cnn": 0.2, "equal-lengths": 0.65,
-        "chance-overlap": 3, "oddness": 0.45, "accomplices": 1, "gain": 1, "size": 1.35,
+    "paid accounts": Threat(False, (-16, -14.8), {
+        "opinions": 0.8, "unrelated": 1.6, "chance-overlap": 3, "anchor": 0.7, "equal-lengths": 0.65,
+        "oddness": 0.45, "newcomers": 0.45, "accomplices": 1, "gain": 1, "size": 1.35,
     }),
     "scripted accounts": Threat(False, (-15.3, -17.5), {
         "suspect-accounts": 0.15, "account-scores": 0.3, "opinions": 1.3, "taste": 0.6, "unrelated": 0.35,

@@ -75,12 +75,12 @@ class Suspects:
             if held[users].mean() < 0.25 and held.sum() + len(users) <= MOST_HELD_OUT * len(held):
                 held[users] = True
                 tried.append(group.item)
+        if not tried and groups["logit"].max() < CAMPAIGN / 2:
+            return replace(self, users=held)  # no group is near enough for another round to matter
         bursting = (z["burst"] > SUSPECT_BURST) & (groups["gain"] > LEAST_GAIN)
         items = groups.loc[bursting | (groups["logit"] > SUSPECT), "item"].unique()[:MOST_GROUPS]
-        items = np.unique([*self.items, *items, *tried, *(f.item for f in findings if f.item >= 0)]).astype(
-            int
-        )
-        return Suspects(held, items, tuple(tried))
+        found = [finding.item for finding in findings if finding.item >= 0]
+        return Suspects(held, np.unique([*self.items, *items, *tried, *found]).astype(int), tuple(tried))
 
     def acquitted(self, findings: list[Finding]) -> np.ndarray:
         """Those who do not look fake even to a model that has not learned them. They are never flagged."""
@@ -97,7 +97,8 @@ class Suspects:
         sudden = groups.groupby(["item", "push"])["sudden ratings"].transform("max")
         logits = groups["fake accounts"].where(groups["fake accounts"] > sudden)
         # A campaign also meets in small groups by chance, which are even purer than that of its target.
-        sizes = groups["members"].where(distance >= max(0.7 * distance.max(), SUSPECT_DISTANCE))
+        least = np.where(groups["logit"] > -CAMPAIGN, *SUSPECT_DISTANCE)
+        sizes = groups["members"].where(distance >= np.maximum(0.7 * distance.max(), least))
         outlying = sizes == sizes.max()
         chosen = (logits > CAMPAIGN) | (outlying | (logits >= max(logits.max(), SUSPECT))) & (not self.tried)
         fakes = groups.assign(outlying=outlying)[chosen & ~groups["item"].isin(self.tried)]

@@ -22,6 +22,9 @@ from shieldrec.detection.settings import (
 )
 from shieldrec.signals.timelines import Timelines
 
+MANY_GROUPS = 10_000
+NO_HISTORY = 2.1  # the highest deviate of an account that has no other ratings: everybody starts so
+
 
 def judge_profiles(
     log: Log,
@@ -55,7 +58,9 @@ def judge_profiles(
     # tail: one far beyond the campaign's own is no more likely to be its.
     odds *= np.minimum(np.quantile(members.lengths, 0.9) / members.lengths, 1) ** 2
     own_logits = np.log(odds) + shift * np.minimum(own, shift + 0.5) - shift**2 / 2
-    return bool(np.median(own) + support > FAKE_DEVIATE), expit(own_logits) > CERTAIN
+    # Among more groups, a few odd users meet more often by chance.
+    certain = logit > CAMPAIGN + HOLD_OUT_BIAS + max(np.log(len(seen.groups) / MANY_GROUPS), 0)
+    return bool(np.median(own) + support > FAKE_DEVIATE), (expit(own_logits) > CERTAIN) & certain
 
 
 def _deviates_without(
@@ -65,6 +70,7 @@ def _deviates_without(
     account that has no others is as suspect as such short ones are rare."""
     rest, usual = ~np.isin(members.items, items), np.sort(log.lengths[seen.counted])
     found = ndtri(1 - (np.searchsorted(usual, members.lengths, "right") + 1) / (len(usual) + 2))
+    found = found.clip(max=NO_HISTORY)
     lengths = np.bincount(members.owners[rest], minlength=len(users))
     if (judged := lengths > 0).any():
         starts = np.append(0, np.cumsum(lengths[judged]))
