@@ -121,7 +121,8 @@ def test_labels_and_evidence_reach_the_detector(rescan, tmp_path, monkeypatch):
     (tmp_path / "scores.csv").write_text("id,score,flagged\n007,0.9,1\n5,0.1,0\n")
     hints = "--labels", tmp_path / "labels.csv", "--fake-label=-1", "--evidence", tmp_path / "scores.csv"
     assert rescan(*hints, "--false-alarms", 0.01) == 0
-    assert seen == {"labels": {"007": 1, "5": 0}, "evidence": {"007": 0.9, "5": 0.1}, "false_alarms": 0.01}
+    expected = {"labels": {"007": 1, "5": 0}, "evidence": {"007": 0.9, "5": 0.1}, "false_alarms": 0.01}
+    assert seen == expected | {"accounts": None}
 
 
 @pytest.mark.parametrize(
