@@ -81,6 +81,12 @@ def test_framing_does_not_cost_a_rival_its_real_praise(ml100k, disguise):
     assert len(set(verdict.flagged) - set(fakes.created)) <= 2
 
 
+def test_framing_spares_a_film_whose_fans_share_little_taste(ml100k):
+    stolen = attacks.Hijack(size=0.05)(ml100k, ["114"], seed=0)
+    log = attacks.inject(ml100k, stolen)
+    assert shrunk_mean(scan(log).clean(log), "114") > shrunk_mean(ml100k, "114") - 0.1
+
+
 def test_a_class_with_one_reading_list_is_not_flagged(ml100k):
     assert scanned(ml100k, attacks.Classroom())[1].flagged == []
 

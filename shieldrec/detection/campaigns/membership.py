@@ -28,7 +28,7 @@ from shieldrec.signals.item_statistics import HIGH
 # as a share of an honest audience's.
 SHARES = expit(np.linspace(-5, 5.5, 22))
 SHIFTS = np.array([0, 0.75, 1.5, 2.25, 3, 4])
-COHERENCES = np.array([0, 0.1, 0.3])
+COHERENCES = np.array([0, 0.1])
 # The shares of a campaign that may look ordinary, fall outside its period, or lack a trait of the rest.
 DISGUISED, STRAYS, EXCEPTIONS = 0.15, (0.03, 0.4), 0.003
 ODD = 0.03  # the share of honest raters whose deviates are shifted by 2
