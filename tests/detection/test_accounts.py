@@ -8,7 +8,7 @@ import pytest
 
 from shieldrec import InputError, Ratings
 from shieldrec.detection.accounts.classifier import Classifier
-from shieldrec.detection.accounts.random_fillers import find_random_fillers
+from shieldrec.detection.accounts.random_fillers import find_random_fillers, of_one_script
 from shieldrec.detection.accounts.scoring import deviates
 from shieldrec.detection.log import MemoryLog
 from shieldrec.detection.side_information import SideInformation
@@ -51,3 +51,10 @@ def test_listed_ids_match_a_column_of_floats_and_strays_are_noted():
 def test_a_label_is_one_or_zero():
     with pytest.raises(InputError, match="the value 2"):
         SideInformation.of(pd.Index([1, 2]), {1: 2}, None, (), ())
+
+
+def test_real_users_in_a_class_of_random_fillers_are_told_by_length_or_deviate(accounts_of):
+    lengths, deviates = np.array([*range(55, 75), 12, 200, 64]), np.array([3.0] * 22 + [0.5])
+    accounts = replace(accounts_of(23), lengths=lengths, deviates=deviates)
+    assert of_one_script(np.arange(23), accounts).tolist() == list(range(20))
+    assert not len(of_one_script(np.arange(23), replace(accounts, deviates=np.zeros(23))))

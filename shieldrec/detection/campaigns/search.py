@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from shieldrec.detection.accounts.random_fillers import of_one_script
 from shieldrec.detection.assessment import Assessment
 from shieldrec.detection.audiences.table import FEWEST
 from shieldrec.detection.campaigns.accomplices import Accomplices
@@ -21,13 +22,10 @@ from shieldrec.detection.campaigns.targets import (
 from shieldrec.detection.log import Log
 from shieldrec.detection.settings import (
     CAMPAIGN,
-    FAKE_DEVIATE,
-    SUPPORT,
     SUSPECT,
     Settings,
 )
 
-TYPICAL = 0.7  # of the median deviate
 MOST_ITEMS = 5000  # that are scored again
 
 
@@ -64,10 +62,7 @@ def find_campaigns(
     if not np.isfinite(threshold):
         return findings, seen.groups
 
-    # Lovers of obscure items look random too, but less fake than the rest of that class.
-    users = np.flatnonzero(random_fillers & seen.accounts.present)
-    found = seen.accounts.deviates[users]
-    users = users[found > max(FAKE_DEVIATE - CAMPAIGN * SUPPORT, TYPICAL * np.median([*found, 0]))]
+    users = of_one_script(np.flatnonzero(random_fillers & seen.accounts.present), seen.accounts)
     if len(users) >= FEWEST:
         ratings = votes(log.take(users), users)
         targets = targets_among(shared_items(ratings, seen.statistics, seen.group_scorer.baseline.standing))
