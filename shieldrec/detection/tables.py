@@ -19,7 +19,7 @@ from shieldrec.signals.neighbours import unit_rows
 from shieldrec.verdict import CAMPAIGN_COLUMNS, ITEM_COLUMNS, Verdict
 
 DIRECTIONS = {True: "push", False: "nuke"}
-PAID_WEIGHT, LOGIT_WEIGHT = 30, 0.3  # in the score of a clear item
+SINGLE_WEIGHT, LOGIT_WEIGHT = 30, 0.3  # in the score of a clear item
 SHOWN = {
     "copy of another user": "logit of being a copy",
     "fit of items to its taste": "mean of fit to the user's taste",
@@ -147,7 +147,7 @@ def _items(
     log: Log, seen: Assessment, unexplained: pd.DataFrame, targets: pd.DataFrame, reasons: dict[int, str]
 ) -> pd.DataFrame:
     """Highest score first. An item scores by its most suspect group, and above a half if that would be acted
-    on. Among clear items, those rank higher whose raters behave as paid reviewers do."""
+    on. Among clear items, those rank higher whose raters have rated nothing else."""
     targets = targets.drop_duplicates("item").set_index("item")
     firsts = [seen.groups.merge(targets["push"].reset_index()), unexplained.drop_duplicates("item")]
     groups = pd.concat(firsts).drop_duplicates("item")
@@ -167,8 +167,8 @@ def _items(
     items.loc[targets.index, ["direction", "start", "end"]] = targets[["direction", "start", "end"]]
     logits = np.fmax(items["logit"], targets["logit"].reindex(codes)).fillna(-30)
 
-    paid = groups.set_index("item")["paid"].reindex(codes)
-    likeness = PAID_WEIGHT * (paid - paid.median()).fillna(0) + LOGIT_WEIGHT * logits
+    single = groups.set_index("item")["single"].reindex(codes)
+    likeness = SINGLE_WEIGHT * (single - single.median()).fillna(0) + LOGIT_WEIGHT * logits
     logits = logits.where(logits > SUSPECT, SUSPECT + log_expit(likeness))
     items["score"] = as_scores(logits - CAMPAIGN)
     items = items.assign(item=log.item_ids[codes], reason=items["reason"].fillna(""))

@@ -71,9 +71,9 @@ class Baseline:
             raters[groups.audiences], levels[groups.audiences], groups.sizes, groups.members @ table.levels
         )
         profiles, lengths = accounts.features.take(table.users, axis=0), np.log(accounts.lengths[table.users])
-        paid = np.bincount(table.owners, accounts.paid[table.users], len(table)) / raters
+        single = np.bincount(table.owners, accounts.lengths[table.users] == 1, len(table)) / raters
         features = {
-            "paid": paid[groups.audiences],
+            "single": single[groups.audiences],
             "size": np.log(groups.sizes),
             "gain": np.where(groups.push, gain, -gain),
             "suspect-accounts": _suspect_accounts(groups, table, accounts),
