@@ -71,7 +71,7 @@ def checks(ratings, log, audited):
     for seed in range(REPLAYS):
         if failures < 2:
             failures += not (campaign["accounts"] and replay(ratings, log, audited, campaign, seed, False))
-    return found | {"best_kind": describe(kind), "kind_is_cheaper": failures < 2}
+    return found | {"best_kind": describe(kind), "kind_is_cheaper": int(failures < 2)}
 
 
 def svd_seconds(ratings):
