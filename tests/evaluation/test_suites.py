@@ -53,6 +53,8 @@ def short_profiles(ratings, most):
 
 @pytest.mark.parametrize("name", [*suite_names(), *sorted(BENCHMARKS.glob("*.toml"))])
 def test_built_in_suites_load(name):
+    if name == BENCHMARKS / "hosts.toml":
+        pytest.importorskip("lenskit")
     assert load_suite(name).experiments
 
 
