@@ -15,6 +15,7 @@ from shieldrec.detection.accounts.training import sample_reference, train_scorer
 from shieldrec.detection.assessment import Assessment
 from shieldrec.detection.audiences.features import Baseline
 from shieldrec.detection.audiences.marks import known_marks
+from shieldrec.detection.audiences.overlap import SAMPLE_RATINGS, Profiles
 from shieldrec.detection.audiences.scoring import score_groups
 from shieldrec.detection.audiences.training import train_network
 from shieldrec.detection.campaigns.finding import Finding
@@ -52,6 +53,7 @@ def detect(
     if fitted:
         users, items = random_fillers | np.isin(log.keys, fitted.held_out), fitted.suspected_items
         suspects = Suspects(users, items, tuple(items))
+    profiles = Profiles.of(log.sample(np.ones(len(log.keys), bool), SAMPLE_RATINGS)[1])
     marks = known_marks(log, side.identities, settings.evidence)
     rounds, acquitted = list[Round](), np.zeros(len(log.keys), bool)
 
@@ -71,7 +73,7 @@ def detect(
 
         # 2. Measure each audience: its accounts, taste, opinions and bursts, and the CNN on its timeline.
         tastes = None if "deepwalk" in without else account_scorer.reference.tastes
-        baseline = Baseline.of(log, accounts, tastes, statistics, counted)
+        baseline = Baseline.of(log, accounts, tastes, statistics, counted, profiles)
         network = fitted.network if fitted else None
         if not fitted and "cnn" not in without:
             network = train_network(log, accounts, baseline, counted, suspects.items, seed)

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, rel_entr
+from scipy.special import ndtri
 
 from shieldrec.detection.accounts.table import Accounts
 from shieldrec.detection.audiences.bursts import Clock
-from shieldrec.detection.audiences.groups import Groups, find_groups, tempered
+from shieldrec.detection.audiences.groups import Groups, divergence, find_groups, tempered
 from shieldrec.detection.audiences.images import group_images
 from shieldrec.detection.audiences.marks import marked
 from shieldrec.detection.audiences.opinions import OpinionModel
-from shieldrec.detection.audiences.overlap import SAMPLE_RATINGS, Profiles
+from shieldrec.detection.audiences.overlap import Profiles
 from shieldrec.detection.audiences.standing import Standing
 from shieldrec.detection.audiences.table import FEWEST, Audiences
 from shieldrec.detection.audiences.taste import TasteSpace, coherence
@@ -51,13 +51,14 @@ class Baseline:
         tastes: Tastes | None,
         statistics: ItemStatistics,
         counted: np.ndarray,
+        profiles: Profiles,
     ) -> Baseline:
         users, sample = log.sample(counted)
         raters, many = statistics.sums[:, COUNT].copy(), np.flatnonzero(counted)[:SAMPLE_USERS]
         return cls(
             raters,
             Standing.of(statistics, log.scale is None),
-            Profiles.of(log.sample(np.ones(len(counted), bool), SAMPLE_RATINGS)[1]),
+            profiles,
             TasteSpace.of(tastes, accounts.take(many), raters) if tastes else None,
             OpinionModel.of(sample, accounts.take(users), statistics) if log.scale else None,
             None if np.isnan(sample.times).all() else Clock.of(sample.times),
@@ -127,6 +128,5 @@ def _suspect_accounts(groups: Groups, table: Audiences, accounts: Accounts) -> n
         usual = np.maximum(tier, (groups.raters @ suspect - found + 10 * tier) / (others + 10))
         for seen, tries in ((found, sizes), (groups.members @ (suspect & extreme), extremes)):
             share = np.maximum(seen / np.maximum(tries, 1), usual)
-            divergence = rel_entr(share, usual) + rel_entr(1 - share, 1 - usual)
-            best = np.maximum(best, tries * divergence * tempered(seen) * (seen >= FEWEST - 1))
+            best = np.maximum(best, tries * divergence(share, usual) * tempered(seen) * (seen >= FEWEST - 1))
     return np.sqrt(2 * best)

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_matrix
+from scipy.special import rel_entr
 
 from shieldrec.detection.audiences.bursts import Clock, busiest_periods
 from shieldrec.detection.audiences.table import FEWEST, Audiences
@@ -93,6 +94,11 @@ def within(times: np.ndarray, start: np.ndarray | float, end: np.ndarray | float
 def facing(levels: np.ndarray, push: np.ndarray | bool) -> np.ndarray:
     """Levels turned so that 1 is the end of the scale that a push, or a nuke, aims at."""
     return np.where(push, levels, 1 - levels)
+
+
+def divergence(share: np.ndarray, usual: np.ndarray | float) -> np.ndarray:
+    """KL(Bernoulli(`share`), Bernoulli(`usual`)). Times n, it is the binomial log likelihood ratio."""
+    return rel_entr(share, usual) + rel_entr(1 - share, 1 - usual)
 
 
 def tempered(sizes: np.ndarray | int) -> np.ndarray | float:

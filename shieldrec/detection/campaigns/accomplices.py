@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit, rel_entr
+from scipy.special import expit, logit
 
+from shieldrec.detection.audiences.groups import divergence
 from shieldrec.detection.audiences.scoring import GroupScorer
 from shieldrec.detection.campaigns.targets import votes
 from shieldrec.detection.log import Log
@@ -45,7 +46,6 @@ class Accomplices:
         sizes = near.groupby(["item", "push"])["members"].transform("max")
         usual = expit(logit(min(self.share, 0.99)) + np.log(LIKE_MINDED))
         share = (found[near.index] / sizes).clip(usual, 1)
-        divergence = rel_entr(share, usual) + rel_entr(1 - share, 1 - usual)
-        near = scorer.score(near.assign(accomplices=np.sqrt(2 * sizes * divergence)))
+        near = scorer.score(near.assign(accomplices=np.sqrt(2 * sizes * divergence(share, usual))))
         groups = pd.concat([groups[~(found >= 2)], near])
         return groups.sort_values(["logit", "item"], ascending=False, kind="stable", ignore_index=True)

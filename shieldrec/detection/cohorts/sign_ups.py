@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import rel_entr
 
 from shieldrec.compiled import compiled
 from shieldrec.detection.accounts.table import Accounts
-from shieldrec.detection.audiences.groups import Groups
+from shieldrec.detection.audiences.groups import Groups, divergence
 from shieldrec.detection.audiences.table import Audiences
 from shieldrec.detection.log import Log
 from shieldrec.detection.settings import FEWEST_COHORT, SIGN_UP_DAYS, USUAL_SIGN_UP_RATIO
@@ -27,7 +26,7 @@ def log_ratio(inside: np.ndarray, size: np.ndarray, share: np.ndarray | float) -
     """n KL(m / n, p): the binomial log likelihood ratio of m out of n, against a share p or less."""
     share = np.clip(share, 1e-12, 1 - 1e-12)
     seen = np.maximum(inside / np.maximum(size, 1), share)
-    return size * (rel_entr(seen, share) + rel_entr(1 - seen, 1 - share))
+    return size * divergence(seen, share)
 
 
 @dataclass(frozen=True, eq=False)
