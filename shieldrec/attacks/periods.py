@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from shieldrec.attacks.knowledge import Knowledge
+from shieldrec.attacks.knowledge import Groups, Knowledge
 from shieldrec.attacks.plan import Forged
 from shieldrec.attacks.ragged import running_totals
 from shieldrec.attacks.timing import HOUR, Sessions
@@ -17,6 +17,13 @@ def busy_moment(knowledge: Knowledge, earliest: float, span: float, rng: Generat
     return float(np.quantile(times, rng.random(), method="lower")) if len(times) else earliest
 
 
+def nearest_visits(knowledge: Knowledge, lines: Groups, users: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """For each `wanted` time, that of its user's nearest rating. `lines` are the `timelines` of `users`."""
+    real, after = knowledge.times[lines.rows], knowledge.first_from(lines, users, wanted)
+    around = real[np.clip([after - 1, after], lines.starts, lines.starts + lines.sizes - 1)]
+    return around[np.abs(around - wanted).argmin(axis=0), np.arange(len(users))]
+
+
 def near_own_visits(
     knowledge: Knowledge,
     users: np.ndarray,
@@ -26,10 +33,7 @@ def near_own_visits(
     rng: Generator,
 ) -> np.ndarray:
     """Each `wanted` time, moved into its user's nearest session if that lies between `opens` and `closes`."""
-    lines = knowledge.timelines(users)
-    real, after = knowledge.times[lines.rows], knowledge.first_from(lines, users, wanted)
-    around = real[np.clip([after - 1, after], lines.starts, lines.starts + lines.sizes - 1)]
-    nearest = around[np.abs(around - wanted).argmin(axis=0), np.arange(len(users))]
+    nearest = nearest_visits(knowledge, knowledge.timelines(users), users, wanted)
     return np.where(
         (opens <= nearest) & (nearest <= closes), nearest + Sessions().delays(len(users), rng), wanted
     )

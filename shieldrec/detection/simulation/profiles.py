@@ -7,14 +7,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.random import Generator
 
 from shieldrec import attacks
 from shieldrec.attacks.items import EMPTY, fill
 from shieldrec.detection.simulation.paraphrase import Paraphrased, substitutes_of
-from shieldrec.ratings import Ratings
-from shieldrec.scale import Scale
+from shieldrec.detection.simulation.sample import knowledge_of
 from shieldrec.signals.cooccurrence import Cooccurrence
 from shieldrec.signals.timelines import Timelines
 
@@ -50,18 +48,8 @@ def simulate_profiles(
 ) -> Timelines:
     """`ACCOUNTS` profiles from each of `SCRIPTS` attacks on `sample`, of all families but those
     `left_out`."""
-    items, known = pd.factorize(sample.items, sort=True)
-    steps = np.diff(np.unique(sample.levels[:5000]))
-    ratings = Ratings(
-        sample.owners,
-        items.astype(np.int32),
-        None if implicit else sample.levels.astype(float),
-        None if np.isnan(sample.times).all() else sample.times,
-        pd.RangeIndex(len(sample)),
-        pd.Index(known),
-        None if implicit else Scale(0, 1, max(float(steps.min(initial=1)), 0.1)),
-    )
-    knowledge = attacks.Knowledge.of(ratings)
+    knowledge = knowledge_of(sample, implicit)
+    known = knowledge.ratings.item_ids.to_numpy()
     substitutes = substitutes_of(cooccurrence, known)
     turns = [family for family in TURNS if family not in left_out]
     old = knowledge.by_appearance[: max(len(known) * 3 // 4, 1)]
