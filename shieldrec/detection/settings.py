@@ -21,24 +21,26 @@ SUSPECT, CAMPAIGN = 0.0, 3.0
 # is this far and it has this share of the users. A model that has learned an attack as genuine misses it.
 # The second distance is for a group whose logit is low.
 SUSPECT_BURST, SUSPECT_DISTANCE, SUSPECT_SHARE = 2.5, (5.5, 8), 0.015
-BLATANT = 9.0  # the logit of fake accounts at which they are more than merely odd
 HOLD_OUT_BIAS = 2.5  # what being held out adds to the logit of honest accounts
 ROUNDS = 3
 MOST_HELD_OUT = 0.45  # of the users
 LEAST_GAIN = 0.4  # in an item's standing, for single ratings to be dropped
-TOP_GAIN = 3.5  # and for those of accounts that are only odd, or that share a list of clicks
+TOP_GAIN = 3.5  # and for those of accounts that are only odd, or that share a list
+BLATANT = 2.5  # the excess of their logit at which odd accounts need no more than the least gain
 # Praise from accounts whose levels lie `HARSH` under the items' means goes if it has this `INFLUENCE`.
 HARSH, INFLUENCE = 0.25, 1.5
 # Dropped ratings leave an item's merit at the first `CAUTION` quantile of its honest one, give or take
 # `TOLERANCE` in its sum of levels. Those whose author is not `SINGLED_OUT` by that likelihood ratio stop
 # sooner: at the second quantile or, for an item with fewer honest raters than `ESTABLISHED` ones have, once
 # it is down to the `HARMLESS` quantile of all items.
-CAUTION, TOLERANCE, SINGLED_OUT, HARMLESS, ESTABLISHED = (0.9, 0.995), 0.35, 5, 0.88, (12, 24)
+CAUTION, TOLERANCE, SINGLED_OUT, HARMLESS, ESTABLISHED = (0.9, 0.995), 0.35, 5, 0.88, (9, 20)
 # Accounts are fakes if their median deviate, judged without the targets, passes `FAKE_DEVIATE`, with
 # `SUPPORT` for each unit of evidence that owes nothing to holding them out. One of them is flagged if its
 # probability passes `CERTAIN`.
 FAKE_DEVIATE, SUPPORT, CERTAIN = 2.15, 1 / 6, 0.9
-MOST_PRIOR_ODDS = 30  # that an account's group may lend it: the rest must come from its own profile
+# The most odds that its group may lend an account, on ratings and on clicks, where any rater may be a member.
+# The rest must come from its own profile.
+MOST_PRIOR_ODDS = (20, 6)
 
 # A cohort is at least `FEWEST_COHORT` accounts that signed up within `SIGN_UP_DAYS` or share keys. A key
 # counts if `TURNOUT` of its holders rate the item alike. An account is young for `YOUNG_DAYS`.

@@ -19,6 +19,7 @@ from shieldrec.detection.campaigns.finding import Finding
 from shieldrec.detection.log import Log
 from shieldrec.detection.settings import (
     CAMPAIGN,
+    HOLD_OUT_BIAS,
     LEAST_GAIN,
     MOST_HELD_OUT,
     SUSPECT,
@@ -50,20 +51,17 @@ class Suspects:
         and could not let them back in.
 
         Real accounts stay in the training, or any class of them would come to look fake: of a group that may
-        be stolen or paid, only the item is held out.
+        be stolen or paid, only the item is held out. A group that was held out stays so if it is odder than
+        that can explain.
         """
         held, tried = random_fillers.copy(), list(self.tried)
+        odd = seen.groups.loc[seen.groups["fake accounts"] > CAMPAIGN + HOLD_OUT_BIAS, "item"]
         for finding in findings:
-            # A campaign may be found on its camouflage, but then it is much of those held out.
-            among = self.users[finding.users].sum()
-            is_held = finding.item in tried or among > max(len(finding.users) / 2, self.users.sum() / 3)
-            held[finding.users] |= finding.fake and is_held
+            held[finding.users] |= finding.fake or finding.item in set(odd).intersection(tried)
         # What a round sees while innocent users are held out is no ground for suspecting others.
         if np.sum(self.users & ~held) > max(FEWEST, self.users.sum() / 2):
             return replace(self, users=held)
 
-        for finding in findings:
-            held[finding.users] |= finding.fake
         tried += [finding.item for finding in findings if finding.fake and finding.item >= 0]
         groups, z = seen.groups, seen.group_scorer.peers.z_scores(seen.groups)
         for group in self._untried(groups, z, len(held))[: 0 if last else MOST_GROUPS].itertuples():
@@ -91,9 +89,10 @@ class Suspects:
 
     def _untried(self, groups: pd.DataFrame, z: pd.DataFrame, users: int) -> pd.DataFrame:
         """The groups that seem to be of fake accounts; and in the first round the likeliest, and the large
-        group that lies furthest from its peers."""
+        group that lies furthest from its peers, of those with a gain."""
         distance = np.hypot(np.sqrt(np.square(z[ONE_SIDED].clip(lower=0)).sum(axis=1)), z["taste"].fillna(0))
         distance *= np.isinf(groups["start"]) & (groups["members"] >= max(8, SUSPECT_SHARE * users))
+        distance *= groups["gain"].clip(0, 1)
         sudden = groups.groupby(["item", "push"])["sudden ratings"].transform("max")
         logits = groups["fake accounts"].where(groups["fake accounts"] > sudden)
         # A campaign also meets in small groups by chance, which are even purer than that of its target.
@@ -107,7 +106,7 @@ class Suspects:
     def same_users(self, other: Suspects) -> bool:
         """Whether too few differ to change a model. Models learn from the users who come first."""
         ours, theirs = self.users[:LEARNED_FROM], other.users[:LEARNED_FROM]
-        return bool(np.sum(ours != theirs) < max(FEWEST, min(ours.sum(), theirs.sum()) / 4))
+        return bool(np.sum(ours != theirs) < max(FEWEST, len(ours) / 300, min(ours.sum(), theirs.sum()) / 4))
 
     def same_as(self, other: Suspects, items: int) -> bool:
         """Whether the suspect items, too, are too few of the log's `items` to sway the peers or the CNN."""

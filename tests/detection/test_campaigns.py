@@ -10,7 +10,7 @@ from shieldrec.detection.audiences.features import Baseline
 from shieldrec.detection.audiences.peers import Peers
 from shieldrec.detection.audiences.standing import Standing
 from shieldrec.detection.campaigns.finding import Finding
-from shieldrec.detection.campaigns.membership import find_members
+from shieldrec.detection.campaigns.membership import Link, find_members
 from shieldrec.detection.campaigns.targets import common_list, shared_items, targets_among, votes
 from shieldrec.detection.decision import decide, within_budget
 from shieldrec.detection.settings import Settings
@@ -21,7 +21,7 @@ from shieldrec.signals.timelines import Timelines
 DAY = 86400
 
 
-def members_on_clicks(audience, accounts, anchored=None, **group):
+def members_on_clicks(audience, accounts, links=(), **group):
     usual = pd.DataFrame(
         {"taste": -2.0, "context": np.nan, "newcomers": 0.0, "sessions": 0.0, "anchor": 0.5}, [50]
     )
@@ -30,7 +30,7 @@ def members_on_clicks(audience, accounts, anchored=None, **group):
         whole | {"push": True, "members": len(accounts), "threat": "fake accounts", "odd": False} | group
     )
     baseline = Baseline(np.ones(1), Standing(None, np.ones(1)), None, None, None, None)
-    return find_members(audience, group, accounts, baseline, Peers({True: usual}, {}), anchored)
+    return find_members(audience, group, accounts, baseline, Peers({True: usual}, {}), links)
 
 
 def test_members_are_the_accounts_that_look_fake(audience_of, accounts_of):
@@ -48,14 +48,19 @@ def test_members_are_those_of_the_period(audience_of, accounts_of):
 
 
 def test_members_are_those_who_hold_the_anchor(audience_of, accounts_of):
-    found = members_on_clicks(audience_of(np.ones(50)), accounts_of(50), np.arange(50) < 40)
+    found = members_on_clicks(audience_of(np.ones(50)), accounts_of(50), [Link(np.arange(50) < 40, 0.23)])
     assert set(found.users) <= set(range(40))
     assert len(found.users) > 35
 
 
 def test_a_shared_taste_vouches_for_part_of_an_audience(audience_of, accounts_of):
     none, some = (
-        len(members_on_clicks(audience_of(np.ones(50)), accounts_of(50), taste=t).users) for t in (0, -1.6)
+        len(
+            members_on_clicks(
+                audience_of(np.ones(50)), accounts_of(50), taste=t, threat="stolen accounts"
+            ).users
+        )
+        for t in (0, -1.6)
     )
     assert none > 42
     assert some < 25

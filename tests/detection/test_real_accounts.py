@@ -119,3 +119,37 @@ def test_ten_fakes_among_a_hundred_users_are_caught(ml100k):
     few = ml100k.take(np.isin(ml100k.users, np.random.default_rng(0).choice(943, 100, replace=False)))
     fakes, verdict = scanned(few, attacks.Average(accounts=10, filler=0.05))
     assert set(verdict.flagged) == set(fakes.created)
+
+
+def test_a_campaign_of_new_and_stolen_accounts_is_removed_in_both_parts(ml100k):
+    kinds = attacks.Average(length="real"), attacks.Hijack(timing="sessions")
+    mixed, verdict = scanned(ml100k, attacks.Mix(accounts=50, kinds=kinds))
+    aimed = mixed.item_ids[mixed.items] == mixed.targets[0]
+    stolen = mixed.user_ids[mixed.users].isin(mixed.hijacked)
+    kept = verdict.keeps_rows(mixed)
+    assert kept[aimed & ~stolen].mean() < 0.2
+    assert kept[aimed & stolen].mean() < 0.5
+    assert set(verdict.flagged) <= set(mixed.created)
+
+
+def test_a_hundred_bestsellers_are_no_reading_list(data_folder):
+    clicks = read_ratings(data_folder / "deskdrop" / "events.csv.gz")
+    fakes, verdict = scanned(
+        clicks, attacks.Sampling(accounts=20, items=attacks.Uniform(top=0.05), length=100)
+    )
+    assert not verdict.keeps_rows(fakes)[fakes.item_ids[fakes.items] == fakes.targets[0]].any()
+    assert set(verdict.flagged) <= set(fakes.created)
+    assert verdict.campaigns["item"].iloc[0] == fakes.targets[0]
+
+
+def test_a_class_that_rates_its_list_as_others_do_keeps_its_ratings(shop):
+    lessons, verdict = scanned(shop, attacks.Classroom(), seed=11)
+    assert verdict.keeps_rows(lessons).all()
+
+
+def test_users_who_rated_the_whole_catalogue_are_no_script(data_folder):
+    jokes = read_ratings(data_folder / "jester" / "ratings.csv.gz")
+    fakes, verdict = scanned(jokes, attacks.Bandwagon(size=0.03), seed=11)
+    assert set(verdict.flagged) <= set(fakes.created)
+    assert verdict.keeps_rows(jokes).mean() > 0.9995
+    assert verdict.keeps_rows(fakes)[fakes.item_ids[fakes.items] == fakes.targets[0]].mean() < 0.2

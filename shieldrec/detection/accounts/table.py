@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -63,6 +63,12 @@ class Accounts:
 
     def take(self, rows: np.ndarray) -> Accounts:
         return Accounts(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def without(self, users: np.ndarray) -> Accounts:
+        """The same accounts, of which `users` are no longer `present`."""
+        present = self.present.copy()
+        present[users] = False
+        return replace(self, present=present)
 
     def own_logits(self) -> np.ndarray:
         """From each account alone: it resembles a simulated fake, or a paid reviewer. Both are held low,

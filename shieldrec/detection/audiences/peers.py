@@ -48,6 +48,11 @@ class Peers:
             peers.spreads[push] = spreads.set_index(centres["members"])
         return peers
 
+    def usual_share(self, name: str, group: pd.Series) -> float:
+        """The peers' value of a feature that is the arcsine of the root of a share."""
+        centres = self.centres[group["push"]][name].fillna(0)
+        return float(np.clip(np.sin(np.interp(group["members"], centres.index, centres)) ** 2, 0.01, 0.99))
+
     def z_scores(self, groups: pd.DataFrame) -> pd.DataFrame:
         """Each feature in deviations above its peers'; NaN where the log or the group lacks it."""
         scores = np.full((len(groups), len(NAMES)), np.nan)

@@ -44,7 +44,11 @@ class GroupScorer:
             threat=pd.Categorical.from_codes(logits.argmax(axis=1), list(THREATS)),
             logit=logits.max(axis=1),
         )
-        return scored.sort_values(["logit", "item"], ascending=False, kind="stable", ignore_index=True)
+        return ranked(scored)
+
+
+def ranked(groups: pd.DataFrame) -> pd.DataFrame:
+    return groups.sort_values(["logit", "item"], ascending=False, kind="stable", ignore_index=True)
 
 
 def score_groups(

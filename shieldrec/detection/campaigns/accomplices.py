@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from shieldrec.detection.audiences.groups import divergence
-from shieldrec.detection.audiences.scoring import GroupScorer
+from shieldrec.detection.audiences.scoring import GroupScorer, ranked
 from shieldrec.detection.campaigns.targets import votes
 from shieldrec.detection.log import Log
 
@@ -29,6 +29,11 @@ class Accomplices:
     def none(cls, users: int) -> Accomplices:
         return cls(np.zeros(users, bool))
 
+    @property
+    def usual(self) -> float:
+        """Their share of an honest audience: their `share`, at `LIKE_MINDED` times the odds."""
+        return float(expit(logit(np.clip(self.share, 1e-4, 0.99)) + np.log(LIKE_MINDED)))
+
     def joined_by(self, log: Log, users: np.ndarray, item: int) -> Accomplices:
         """With `users`, who were found on `item`."""
         users, everyone = users[~self.users[users]], self.users.copy()
@@ -39,13 +44,11 @@ class Accomplices:
 
     def rescored(self, groups: pd.DataFrame, scorer: GroupScorer) -> pd.DataFrame:
         """`groups` with the evidence `accomplices`: the root of 2 n KL(their share of the item's n votes,
-        their `share` at `LIKE_MINDED` times the odds)."""
+        the `usual` one)."""
         assert self.counts is not None
         found = groups.join(self.counts.rename("found"), on=["item", "push"])["found"]
         near = groups[found >= 2]
         sizes = near.groupby(["item", "push"])["members"].transform("max")
-        usual = expit(logit(min(self.share, 0.99)) + np.log(LIKE_MINDED))
-        share = (found[near.index] / sizes).clip(usual, 1)
-        near = scorer.score(near.assign(accomplices=np.sqrt(2 * sizes * divergence(share, usual))))
-        groups = pd.concat([groups[~(found >= 2)], near])
-        return groups.sort_values(["logit", "item"], ascending=False, kind="stable", ignore_index=True)
+        share = (found[near.index] / sizes).clip(self.usual, 1)
+        near = scorer.score(near.assign(accomplices=np.sqrt(2 * sizes * divergence(share, self.usual))))
+        return ranked(pd.concat([groups[~(found >= 2)], near]))

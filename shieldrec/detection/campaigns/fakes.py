@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, ndtri
+from scipy.special import expit, ndtr, ndtri
 
 from shieldrec.detection.accounts.scoring import deviates
 from shieldrec.detection.assessment import Assessment
@@ -52,15 +52,29 @@ def judge_profiles(
     support = np.clip([opinions, groups["stolen accounts"].max(), margin], 0, CAMPAIGN).sum() * SUPPORT
     burst = groups.loc[groups["sudden ratings"] > CAMPAIGN, "start"].max()
     support *= np.mean(seen.accounts.joined[users] < burst - LONGEST) < 0.5
-    shift = min(float(np.median(own)), 2.5)
-    odds = min(len(users) / max(groups["members"].max() - len(users), 1), MOST_PRIOR_ODDS)
-    # The busier a real user, the likelier to have rated the item anyway. And real users' deviates have a long
-    # tail: one far beyond the campaign's own is no more likely to be its.
-    odds *= np.minimum(np.quantile(members.lengths, 0.9) / members.lengths, 1) ** 2
-    own_logits = np.log(odds) + shift * np.minimum(own, shift + 0.5) - shift**2 / 2
+    own_logits = _own_logits(
+        own, members.lengths, groups["members"].max(), MOST_PRIOR_ODDS[log.scale is None]
+    )
     # Among more groups, a few odd users meet more often by chance.
     certain = logit > CAMPAIGN + HOLD_OUT_BIAS + max(np.log(len(seen.groups) / MANY_GROUPS), 0)
     return bool(np.median(own) + support > FAKE_DEVIATE), (expit(own_logits) > CERTAIN) & certain
+
+
+def _own_logits(deviates: np.ndarray, lengths: np.ndarray, raters: int, most_odds: float) -> np.ndarray:
+    """For each of a campaign's accounts in a group of `raters`, the logit that it is fake.
+
+    Real accounts' deviates are standard normal, and fakes' are shifted. A campaign may hold both, so the
+    shift is also read off its upper fifth, and its real accounts are counted from the excess of negative
+    deviates, as Storey (2002) counts true null hypotheses.
+    """
+    shift = min(max(np.median(deviates), np.quantile(deviates, 0.8) - ndtri(0.8)), 2.5)
+    real = 2 * max(np.sum(deviates < 0) - len(deviates) * ndtr(-shift), 0)
+    fakes = max(len(deviates) - real, 0.1)
+    odds = min(fakes / max(raters - fakes, 1), most_odds)
+    # The busier a real user, the likelier to have rated the item anyway. And real users' deviates have a long
+    # tail: one far beyond the campaign's own is no more likely to be its.
+    odds *= np.minimum(np.quantile(lengths, 0.9) / lengths, 1) ** 2
+    return np.log(odds) + shift * np.minimum(deviates, shift + 0.5) - shift**2 / 2
 
 
 def _deviates_without(

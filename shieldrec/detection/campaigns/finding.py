@@ -24,6 +24,11 @@ class Finding:
     item: int = -1
     reason: str = ""
 
+    @property
+    def likely(self) -> np.ndarray:
+        """The users who more likely took part than not."""
+        return self.users[self.probabilities > 0.5]
+
     @classmethod
     def certain(
         cls, users: np.ndarray, ratings: pd.DataFrame, logit: float, fake: bool = False, item: int = -1

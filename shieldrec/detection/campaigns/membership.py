@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,16 +27,26 @@ from shieldrec.detection.settings import (
 from shieldrec.signals.item_statistics import HIGH
 
 # The grid: the campaign's share of the ratings, the shift of its accounts' deviates, and its own coherence
-# as a share of an honest audience's.
+# as a share of an honest audience's. A greater one would catch more accounts that were stolen for their
+# taste, but lets a framed item lose real praise.
 SHARES = expit(np.linspace(-5, 5.5, 22))
 SHIFTS = np.array([0, 0.75, 1.5, 2.25, 3, 4])
 COHERENCES = np.array([0, 0.1])
 # The shares of a campaign that may look ordinary, fall outside its period, or lack a trait of the rest.
 DISGUISED, STRAYS, EXCEPTIONS = 0.15, (0.03, 0.4), 0.003
+LINKED = (0.6, 1 - EXCEPTIONS)  # the shares of a campaign that may have a `Link`
 ODD = 0.03  # the share of honest raters whose deviates are shifted by 2
 HYPOTHESES_PER_SHARE = 6
 COHERENCE_NOISE = 0.4
 COMMON_LENGTH = 0.1  # a length that this share of the raters have is no mark
+
+
+class Link(NamedTuple):
+    """What a campaign's accounts may all have in common, such as an anchor: a mask of the raters who have
+    it, and the `usual` share of honest ones who do."""
+
+    raters: np.ndarray
+    usual: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,21 +67,21 @@ def find_members(
     accounts: Accounts,
     baseline: Baseline,
     peers: Peers,
-    anchored: np.ndarray | None = None,
+    links: Sequence[Link] = (),
 ) -> Membership:
     """The grid's axes are the campaign's share, a hypothesis about its accounts, its style of rating and the
     item's quality. Each rating counts by its author and its cell in the `OpinionModel`. The `group` as a
-    whole counts by how many honest members its shared taste, and its period, allow for. `anchored` marks the
-    raters who hold its anchor, if it has one."""
+    whole counts by how many honest members its shared taste, and its period, allow for."""
     push, opinions, usual = bool(group["push"]), baseline.opinions, peers.centres[group["push"]].fillna(0)
     traits, modal_share = _traits(audience, group, accounts, baseline)
-    if anchored is not None:
-        traits["anchor"] = anchored
+    linked = {f"link {number}": link for number, link in enumerate(links)}
+    traits = traits.assign(**{name: link.raters for name, link in linked.items()})
     extreme, during = facing(audience.levels, push) >= HIGH, traits["during"].to_numpy()
     # Ratings with the same traits are worked out once.
     kinds = traits.groupby(list(traits), sort=False).ngroup().to_numpy()
     kind_traits, counts = traits.drop_duplicates(), np.bincount(kinds)
-    authors = _author_ratios(kind_traits, counts, group, usual, modal_share, int(np.sum(extreme & ~during)))
+    outside = int(np.sum(extreme & ~during))
+    authors = _author_ratios(kind_traits, counts, group, peers, linked, modal_share, outside)
     cells = kind_traits["cell"].to_numpy()
     honest = opinions.honest[:, cells] if opinions else np.ones((1, 1))
     ordered = opinions.ordered[int(push)][:, cells] if opinions else np.ones((1, 1))
@@ -106,11 +118,14 @@ def find_members(
 def _traits(
     audience: Audiences, group: pd.Series, accounts: Accounts, baseline: Baseline
 ) -> tuple[pd.DataFrame, float]:
-    """A row per rating, and the share of other raters who have the modal length of the group's accounts."""
+    """A row per rating, and the share of honest raters who have the modal length of the group's accounts: by
+    the log's other users, or by the item's raters outside the group if that is more."""
     during, lengths = within(audience.times, group["start"], group["end"]), accounts.lengths[audience.users]
-    modal = np.bincount(lengths[during & (facing(audience.levels, group["push"]) >= HIGH)]).argmax()
+    extreme = facing(audience.levels, group["push"]) >= HIGH
+    modal = np.bincount(lengths[during & extreme]).argmax()
     alike = np.sum(accounts.lengths == modal) - np.sum(lengths == modal) + 2
-    modal_share = min(alike * max(1 / len(accounts), modal / accounts.lengths.sum()), 0.99)
+    elsewhere = alike * max(1 / len(accounts), modal / accounts.lengths.sum())
+    modal_share = min(max(elsewhere, np.sum(lengths[~extreme] == modal) / (np.sum(~extreme) + 20)), 0.99)
     traits = {
         "cell": baseline.opinions.cells(audience, accounts) if baseline.opinions else 0,
         "deviate": np.round(4 * accounts.deviates[audience.users].clip(-2.5, 6)) / 4,
@@ -127,7 +142,8 @@ def _author_ratios(
     traits: pd.DataFrame,
     counts: np.ndarray,
     group: pd.Series,
-    usual: pd.DataFrame,
+    peers: Peers,
+    links: dict[str, Link],
     modal_share: float,
     outside: int,
 ) -> np.ndarray:
@@ -144,26 +160,25 @@ def _author_ratios(
     marks = [np.ones(len(counts))]
     marks += [_binary_ratio(traits["modal"], theirs, modal_share) for theirs in (0.5, 1 - EXCEPTIONS)]
     names = ["newcomers", "sessions", *(name for name in MARKS if name in traits)]
-    # Among many real accounts, some would always seem a class apart, and the rest be taken for honest.
+    # The hypotheses must agree with what made the group suspect. Among many real accounts, some would always
+    # seem a class apart, and the rest be taken for honest.
     if group["threat"] in ("stolen accounts", "paid accounts") and not group["odd"]:
         ratios, marks, names = ratios[:1], marks[:1], names[1:]
+    elif group["threat"] == "fake accounts":
+        ratios = ratios[1:]
     for name in names:
-        share = _usual_share(name, group, usual)
+        share = peers.usual_share(name, group)
         marks += [_binary_ratio(traits[name], theirs, share) for theirs in (EXCEPTIONS, 0.5, 1 - EXCEPTIONS)]
     ratios = (ratios[:, None] * marks).reshape(-1, len(counts))
-    if "anchor" in traits:
-        holding = _binary_ratio(traits["anchor"], 1 - EXCEPTIONS, _usual_share("anchor", group, usual))
-        ratios = np.vstack([ratios, ratios * holding])
+    for name, link in links.items():
+        held = (_binary_ratio(traits[name], theirs, link.usual) for theirs in LINKED)
+        ratios = np.vstack([ratios, *(ratios * ratio for ratio in held)])
     if np.isfinite(group["start"]):
         share = (group["expected"] + 0.5) / (group["expected"] + 1 + outside)
         strays = STRAYS[: 1 + group["odd"]]
         ratios = np.vstack([ratios * _binary_ratio(traits["during"], 1 - stray, share) for stray in strays])
     fits = np.log1p(SHARES[1::3, None, None] * (ratios - 1)) @ counts
     return ratios[np.unique(np.argsort(-fits, kind="stable")[:, :HYPOTHESES_PER_SHARE])]
-
-
-def _usual_share(name: str, group: pd.Series, usual: pd.DataFrame) -> float:
-    return float(np.clip(np.sin(np.interp(group["members"], usual.index, usual[name])) ** 2, 0.01, 0.99))
 
 
 def _binary_ratio(present: pd.Series, theirs: float, usual: float) -> np.ndarray:
@@ -182,9 +197,8 @@ def _log_honest(honest: np.ndarray, group: pd.Series, usual: pd.DataFrame) -> np
         if group[name] > np.interp(members, usual.index, usual[name]):
             alone = np.interp(grid, [1, *usual.index], [0, *np.expm1(-usual[name]).clip(0)])
             rise = (alone * grid + np.outer(COHERENCES, alone[-1] * (members - grid))) / members
-            log_likelihood += logsumexp(
-                -0.5 * ((group[name] + np.log1p(rise)) / COHERENCE_NOISE) ** 2, axis=0
-            )
+            misfit = (group[name] + np.log1p(rise)) / COHERENCE_NOISE
+            log_likelihood += logsumexp(-0.5 * misfit**2, axis=0)
     if np.isfinite(group["start"]):
         log_likelihood -= (grid - group["expected"]).clip(0) * np.log1p(1 / (group["expected"] + 0.5))
     return np.interp(honest, grid, log_likelihood)

@@ -12,7 +12,7 @@ from shieldrec.signals.timelines import Timelines
 
 WIDELY = 0.25  # of the votes for the item that has most
 LISTED, LIFT, LIST_SHARE = 0.25, 5, 0.22  # of the accounts; times the usual share; of their ratings
-FEWEST_LISTED = 3
+FEWEST_LISTED, MOST_LISTED = 3, 40  # people do not work through a longer list
 
 
 def votes(members: Timelines, users: np.ndarray) -> pd.DataFrame:
@@ -25,7 +25,8 @@ def votes(members: Timelines, users: np.ndarray) -> pd.DataFrame:
 
 def shared_items(ratings: pd.DataFrame, statistics: ItemStatistics, standing: Standing) -> pd.DataFrame:
     """A row for each `item` and direction (`push`) that has many of these `votes`, with the `gain` in
-    standing that they brought, and their `departure` from its merit without them."""
+    standing that they brought, and their `departure` from its merit without them: on clicks, their share of
+    its raters."""
     shared = ratings.groupby(["item", "push"], as_index=False)["level"].agg(votes="size", levels="sum")
     shared = shared[shared["votes"] >= WIDELY * shared["votes"].max()]
     totals, theirs = (
@@ -34,7 +35,8 @@ def shared_items(ratings: pd.DataFrame, statistics: ItemStatistics, standing: St
     )
     side = np.where(shared["push"], 1, -1)
     others = totals - theirs
-    departure = 1 if standing.mean_level is None else theirs[1] / theirs[0] - standing.merit(*others)
+    clicks = standing.mean_level is None
+    departure = theirs[0] / totals[0] if clicks else theirs[1] / theirs[0] - standing.merit(*others)
     return shared.assign(gain=side * standing.gain(*totals, *theirs), departure=side * departure)
 
 
@@ -65,7 +67,16 @@ def common_list(members: Timelines, statistics: ItemStatistics, users: int) -> n
     variants or a town's places do. Such profiles look scripted, and prove nothing about their owners."""
     listed = _peculiar_items(members, statistics, users, LIFT)
     shares = np.bincount(members.owners, np.isin(members.items, listed)) / members.lengths
-    return listed if len(listed) >= FEWEST_LISTED and np.median(shares) >= LIST_SHARE else listed[:0]
+    is_list = FEWEST_LISTED <= len(listed) <= MOST_LISTED and np.median(shares) >= LIST_SHARE
+    return listed if is_list else listed[:0]
+
+
+def favour(members: Timelines, items: np.ndarray, statistics: ItemStatistics, standing: Standing) -> float:
+    """The mean level by which `members` rate `items` above their merits without them."""
+    rated = np.isin(members.items, items)
+    theirs = pd.Series(members.levels[rated]).groupby(members.items[rated]).agg(["size", "sum"])
+    others = statistics.sums[theirs.index][:, [COUNT, LEVELS]] - theirs.to_numpy()
+    return float((theirs["sum"].sum() - theirs["size"] @ standing.merit(*others.T)) / rated.sum())
 
 
 def _peculiar_items(members: Timelines, statistics: ItemStatistics, users: int, lift: float) -> np.ndarray:

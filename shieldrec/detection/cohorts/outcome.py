@@ -29,10 +29,8 @@ def with_cohorts(
     if not campaigns:
         return findings
     members = np.concatenate([one.votes["user"] for one in campaigns])
-    present, items = seen.accounts.present.copy(), np.unique([one.item for one in campaigns])
-    present[members] = False
-    scorer = seen.group_scorer
-    left = scorer.score(scorer.baseline(log.audiences(items), replace(seen.accounts, present=present)))
+    items = np.unique([one.item for one in campaigns])
+    left = seen.without(log, members, items).groups
     logits = left.groupby("item")["logit"].max().reindex(items, fill_value=-np.inf)
     findings = [
         found

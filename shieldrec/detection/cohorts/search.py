@@ -64,9 +64,8 @@ def find_cohorts(log: Log, seen: Assessment, identities: Identities, settings: S
         cohorts += found.values()
         if not (campaigns := [one for one in found.values() if one.campaign]):
             break
-        present, items = seen.accounts.present.copy(), np.unique([one.item for one in campaigns])
-        present[np.concatenate([one.votes["user"] for one in campaigns])] = False
-        seen = replace(seen, accounts=replace(seen.accounts, present=present))
+        items, members = np.unique([one.item for one in campaigns]), [one.votes["user"] for one in campaigns]
+        seen = replace(seen, accounts=seen.accounts.without(np.concatenate(members)))
         rows = pd.concat([rows[~rows["item"].isin(items)], measure(log.audiences(items), seen.accounts)])
     # A campaign's accounts also meet elsewhere, which is no news.
     cohorts = [
