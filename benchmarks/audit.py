@@ -1,6 +1,6 @@
 """The price of an attack on public logs, bare and shielded, on one core. It needs SHIELDREC_DATA.
 
-python benchmarks/audit.py --minutes 35
+python benchmarks/audit.py
 
 Each finished item is added to the results at once, and a later call goes on from there: delete the file
 after a change to the detector. The logs take turns, so a short run covers them all.
@@ -31,9 +31,11 @@ from shieldrec.files import atomic_file, write_csv
 
 MODELS = {"ml-100k": "svd", "ml-latest-small": "svd", "amazon-instruments": "svd", "deskdrop": "item-item"}
 TAIL = [(log, "tail") for log in MODELS]
-OTHERS = [(log, band) for log in ("amazon-instruments", "ml-100k") for band in ("loved", "popular", "nuke")]
-# The first three give the cost. The shop's other bands are quick, and so come early.
-ORDER = TAIL[:1] * 3 + TAIL[1:] * 3 + OTHERS[:3] + TAIL * 7 + OTHERS[3:] + OTHERS
+OTHERS = [(log, band) for log in MODELS for band in ("loved", "popular", "nuke")]
+OTHERS = [
+    (log, band) for log, band in OTHERS if log != "deskdrop" or band == "popular"
+]  # clicks have no stars
+ORDER = TAIL * 10 + OTHERS * 2
 REPLAYS = 5
 
 
@@ -86,17 +88,22 @@ def measure(log, ratings, band, searches):
     audited = next(searches)
     seconds = time.process_time() - start
     row = {name: value for name, value in audited.row().items() if not name.startswith(("attack", "untried"))}
-    cost = {"cpu_seconds": seconds, "svd_fits": seconds / svd_seconds(ratings) if log == "ml-100k" else None}
+    fits = sum(not np.isnan(outcome.reach) for outcome in audited.search.record.outcomes.values())
+    cost = {
+        "fits": fits,
+        "cpu_seconds": seconds,
+        "svd_fits": seconds / svd_seconds(ratings) if log == "ml-100k" else None,
+    }
     return {"log": log, "model": MODELS[log], "band": band} | row | cost | checks(ratings, log, audited)
 
 
-def run(rows, file, minutes, seed):
+def run(rows, file, minutes, seed, only):
     logs, searches = {log: load(log) for log in MODELS}, {}
     # Imports and compilation are paid once, and are no part of an audit's cost.
     shieldrec.scan(inject(logs["ml-100k"], Gradient()(logs["ml-100k"])), threads=1)
     for turn, (log, band) in enumerate(ORDER):
         done = sum((row["log"], row["band"]) == (log, band) for row in rows)
-        if done > ORDER[:turn].count((log, band)) or time.process_time() > 60 * minutes:
+        if log not in only or done > ORDER[:turn].count((log, band)) or time.process_time() > 60 * minutes:
             continue
         if (log, band) not in searches:
             items, settings = (
@@ -119,24 +126,26 @@ def summary(results):
     table = groups[prices].median().assign(items=groups.size())
     table["factor"] = table["accounts_shielded"] / table["accounts_bare"]
     table["beyond_budget"] = groups["accounts_shielded"].agg(lambda price: np.isinf(price).sum())
-    replays, cost = results["replays"].dropna(), results["svd_fits"].dropna()[:3]
+    replays, cost = results["replays"].dropna(), results.dropna(subset="svd_fits")[:3]
     return (
         f"Median prices\n{table.round(1).to_string()}\n"
         f"Replays on fresh seeds: {replays.sum():.0f} of {REPLAYS * len(replays)} met the goal; "
         f"{(replays >= 4).sum()} of {len(replays)} attacks in 4 runs of 5.\n"
         f"Items on which the best named kind was cheaper, bare: {results['kind_is_cheaper'].sum():.0f}.\n"
-        f"The first {len(cost)} items of ml-100k took the time of {cost.sum():.0f} SVD fits."
+        f"The first {len(cost)} items of ml-100k took {cost['fits'].sum()} fits and, with the scans, the CPU "
+        f"time of {cost['svd_fits'].sum():.0f}."
     )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=35, help="of CPU time, after which no item starts")
+    parser.add_argument("--minutes", type=float, default=90, help="of CPU time, after which no item starts")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--logs", nargs="+", choices=MODELS, default=MODELS)
     parser.add_argument("--out", type=Path, default=Path(__file__).parent / "results" / "audit.csv")
     args = parser.parse_args()
     rows = pd.read_csv(args.out, dtype={"item": str}).to_dict("records") if args.out.exists() else []
     if args.minutes:
         with threadpool_limits(1):
-            run(rows, args.out, args.minutes, args.seed)
+            run(rows, args.out, args.minutes, args.seed, args.logs)
     print(summary(pd.DataFrame(rows)) if rows else "No item is finished.")

@@ -31,8 +31,10 @@ from shieldrec.signals.item_statistics import HIGH
 
 MOST_GROUPS = 200
 LEARNED_FROM = 4000
-# The evidence in a group's distance from its peers. Its taste counts on either side.
-ONE_SIDED = ["opinions", "oddness", "uniformity", "equal-lengths", "account-scores", "suspect-accounts"]
+# The evidence in a group's distance from its peers, and the most that each may count. Any large honest group
+# has some suspect accounts. Taste counts too, on either side.
+ONE_SIDED = dict.fromkeys(["opinions", "oddness", "uniformity", "equal-lengths", "account-scores"], np.inf)
+ONE_SIDED["suspect-accounts"] = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +92,8 @@ class Suspects:
     def _untried(self, groups: pd.DataFrame, z: pd.DataFrame, users: int) -> pd.DataFrame:
         """The groups that seem to be of fake accounts; and in the first round the likeliest, and the large
         group that lies furthest from its peers, of those with a gain."""
-        distance = np.hypot(np.sqrt(np.square(z[ONE_SIDED].clip(lower=0)).sum(axis=1)), z["taste"].fillna(0))
+        excess = z[list(ONE_SIDED)].clip(0).clip(upper=pd.Series(ONE_SIDED), axis=1)
+        distance = np.hypot(np.sqrt(np.square(excess).sum(axis=1)), z["taste"].fillna(0))
         distance *= np.isinf(groups["start"]) & (groups["members"] >= max(8, SUSPECT_SHARE * users))
         distance *= groups["gain"].clip(0, 1)
         sudden = groups.groupby(["item", "push"])["sudden ratings"].transform("max")
