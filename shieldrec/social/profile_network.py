@@ -18,7 +18,7 @@ POOLINGS = ("dynamic", "max", "average", "none")
 LAYERS, KERNEL, TOP_K = 2, 3, 3
 EMBEDDING, FILTERS, HIDDEN = 16, 32, 32
 EPOCHS, BATCH = 15, 50
-FEWEST_STEPS, MOST_STEPS = 200, 3000
+FEWEST_STEPS, MOST_STEPS = 200, 600
 RATE = 0.02
 
 # The class `SGD` loads torch's compiler, which takes seconds.
@@ -81,7 +81,7 @@ def _first_vectors(tokens: torch.Tensor) -> torch.Tensor:
 
 
 def network(columns: Columns, truth: np.ndarray, pooling: str, seed: int, progress: bool = False) -> Learner:
-    """SGD with momentum 0.9 for 15 epochs in batches of 50, but for no fewer than 200 steps or over 3,000."""
+    """SGD with momentum 0.9 for 15 epochs in batches of 50, but for 200 to 600 steps: more gain nothing."""
     if pooling not in POOLINGS:
         raise InputError(f"pooling is {pooling!r}; choose one of {', '.join(POOLINGS)}")
     tokens, weights = map(torch.from_numpy, columns.tokens())
