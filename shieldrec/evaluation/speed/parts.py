@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from shieldrec import read_ratings
-from shieldrec.evaluation.speed import embedding, public_calls, trials
+from shieldrec.evaluation.speed import embedding, inputs, public_calls, trials
 from shieldrec.evaluation.speed.bench import MILLION, Bench
 from shieldrec.evaluation.speed.costs import Cost, apart, busy_processes, command
 from shieldrec.evaluation.speed.logs import as_csv
@@ -127,7 +127,7 @@ def public_costs(bench: Bench, size: int, groups: Iterable[str], commands: bool)
     costs: dict[str, Cost] = {}
     for group in groups:
         costs |= apart(public_calls.measure, group, size, bench.seed, bench.scratch)
-    lines = apart(public_calls.command_lines, size, bench.seed, bench.scratch) if commands else {}
+    lines = apart(inputs.command_lines, size, bench.seed, bench.scratch) if commands else {}
     return costs | {f"shieldrec {name}": bench.command(*words) for name, words in lines.items()}
 
 

@@ -1,8 +1,4 @@
-"""The public functions and commands whose work grows with their input, ready to be timed at any size.
-
-A size is a number of ratings. The social detectors get about a tenth as many links, forwards or friendships,
-and a hundredth as many profiles.
-"""
+"""The public functions whose work grows with their input, ready to be timed at any size."""
 
 from __future__ import annotations
 
@@ -15,8 +11,10 @@ import numpy as np
 import pandas as pd
 
 import shieldrec
-from shieldrec import attacks, datasets, evaluation, files, recommenders
+from shieldrec import attacks, datasets, evaluation, files, hosts, recommenders
+from shieldrec.evaluation import metrics
 from shieldrec.evaluation.speed.costs import Cost, timed
+from shieldrec.evaluation.speed.inputs import attacked, social_files, social_inputs
 
 Calls = Iterator[tuple[str, Callable[[], Any]]]
 WARM_UP = 20_000
@@ -29,40 +27,15 @@ def measure(group: str, size: int, seed: int, folder: Path) -> dict[str, Cost]:
     return {name: timed(call)[0] for name, call in GROUPS[group](size, seed, folder)}
 
 
-def command_lines(size: int, seed: int, folder: Path) -> dict[str, list[str | Path]]:
-    """The words of each command, in an order in which they can run. Their inputs are left in `folder`."""
-    path, state = folder / f"ratings-{size}.csv", folder / f"state-{size}"
-    ratings, out = _attacked(size, seed)[0], ["--out", folder / "out"]
-    files.write_csv(ratings.to_frame(), path)
-    lines: dict[str, list[Any]] = {
-        "scan": [path, *out],
-        "scan --state": [state, path, *out],
-        "review": [state],
-        "explain": [path, "--item", str(ratings.item_ids[0]), *out],
-        "attack": [path, *out],
-    }
-    for method, (table, labels) in _social_inputs(size, seed).items():
-        data, known = (folder / f"{method}-{size}-{part}.csv" for part in ("data", "labels"))
-        files.write_csv(table, data)
-        files.write_csv(pd.DataFrame(list(labels.items()), columns=["id", "label"]), known)
-        lines[f"social {method}"] = [data, "--labels", known, *out]
-    return {name: [*name.split(), *words] for name, words in lines.items()}
-
-
-def _attacked(size: int, seed: int) -> tuple[shieldrec.Ratings, attacks.Fakes]:
-    ratings = datasets.synthetic(ratings=size, seed=seed)
-    fakes = attacks.Average(size=0.05, length="real")(ratings, seed=seed)
-    return attacks.inject(ratings, fakes), fakes
-
-
 def _detection(size: int, seed: int, folder: Path) -> Calls:
     from shieldrec.detection import classic
 
-    (ratings, fakes), detector = _attacked(size, seed), shieldrec.Detector(seed)
+    (ratings, fakes), detector = attacked(size, seed), shieldrec.Detector(seed)
     frame, created = ratings.to_frame(), set(fakes.created)
     labels = {user: int(user in created) for user in ratings.user_ids[::3]}
     verdicts: list[shieldrec.Verdict] = []
     yield "scan with labels", partial(shieldrec.scan, ratings, labels)
+    yield "scan with accounts", partial(shieldrec.scan, ratings, accounts=attacks.simulate_accounts(ratings))
     yield "Detector.fit_scan", lambda: verdicts.append(detector.fit_scan(ratings))
     yield "Detector.scan", partial(detector.scan, ratings)
     yield "Detector.score", partial(detector.score, ratings)
@@ -70,6 +43,7 @@ def _detection(size: int, seed: int, folder: Path) -> Calls:
     yield "Detector.load", partial(shieldrec.Detector.load, folder / "detector.npz")
     yield "Verdict.clean", partial(verdicts[0].clean, frame)
     yield "Verdict.summary", verdicts[0].summary
+    yield "Verdict.explain", partial(verdicts[0].explain, fakes.created[0])
     yield "pca_selection", partial(classic.pca_selection, ratings, len(created))
     yield "fap", partial(classic.fap, ratings, labels, len(created))
     yield "degree_sad", partial(classic.degree_sad, ratings, labels)
@@ -88,7 +62,20 @@ def _data(size: int, seed: int, folder: Path) -> Calls:
     yield "Ratings.to_surprise", ratings.to_surprise
     for split in (evaluation.split, evaluation.split_by_time, evaluation.leave_last_out):
         yield split.__name__, partial(split, ratings)
+    yield "fold", partial(evaluation.fold, ratings, 0)
+    yield "hold_out_users", partial(evaluation.hold_out_users, ratings)
     yield "simulate_accounts", partial(attacks.simulate_accounts, ratings)
+    accounts, fakes = attacks.simulate_accounts(ratings), attacks.Average()(ratings, seed=seed)
+    files.write_csv(accounts, folder / "accounts.csv")
+    yield "read_accounts", partial(files.read_accounts, folder / "accounts.csv")
+    yield "inject", partial(attacks.inject, ratings, fakes)
+    events = frame.drop(columns="rating").assign(event=np.where(frame["rating"] > 4, "purchase", "view"))
+    clicks = attacks.CoVisit()(shieldrec.Ratings.from_frame(events), seed=seed)
+    yield "inject_events", partial(attacks.inject_events, events, clicks)
+    yield "inject_accounts", partial(attacks.inject_accounts, accounts, fakes)
+    items = pd.DataFrame({"item": ratings.item_ids, "title": "A title", "genres": "Comedy|Drama"})
+    files.write_csv(items, folder / "items.csv")
+    yield "read_items", partial(files.read_items, folder / "items.csv")
     for kind in (*attacks.KINDS.values(), *attacks.EVENTS.values()):
         yield f"attacks.{kind.__name__}", partial(kind(), ratings, seed=seed)
 
@@ -101,24 +88,51 @@ def _models(size: int, seed: int, folder: Path) -> Calls:
         yield f"{name}.recommend, 100 users", partial(model.recommend, ratings.user_ids[:100])
 
 
+def _signals(size: int, seed: int, folder: Path) -> Calls:
+    from shieldrec.signals import cnn, deepwalk, graph, images, likeness, neighbours, timelines
+
+    ratings, fakes = attacked(size, seed)
+    links, lines = graph.user_graph(ratings.to_matrix()), timelines.Timelines.of(ratings)
+    vectors, drawn = deepwalk.deepwalk(links), images.timeline_images(ratings, ratings.user_ids)
+    partners, _ = neighbours.nearest(vectors, vectors, 5)
+    yield "user_graph", partial(graph.user_graph, ratings.to_matrix())
+    yield "deepwalk", partial(deepwalk.deepwalk, links)
+    yield "nearest", partial(neighbours.nearest, vectors, vectors, 5)
+    yield "Timelines.of", partial(timelines.Timelines.of, ratings)
+    yield "sequence_likeness", partial(likeness.sequence_likeness, lines, lines, partners)
+    yield "timeline_images", partial(images.timeline_images, ratings, ratings.user_ids)
+    yield "ImageNetwork.train", partial(cnn.ImageNetwork.train, drawn, ratings.user_ids.isin(fakes.created))
+
+
+def _evaluation(size: int, seed: int, folder: Path) -> Calls:
+    """`run_suite` and `audit` are timed through their commands."""
+    import surprise
+
+    ratings, fakes = attacked(size, seed)
+    train, test = evaluation.split(ratings)
+    shielded = shieldrec.shield(surprise.SVD(n_epochs=1, random_state=0))
+    model = evaluation.train_model(surprise.SVD(n_epochs=1, random_state=0), train)
+    yield "shield(SVD(n_epochs=1)).fit", partial(shielded.fit, ratings)
+    yield "hosts.recommend", partial(hosts.recommend, shielded)
+    yield "train_model", partial(evaluation.train_model, surprise.SVD(n_epochs=1), train, shielded.verdict_)
+    yield "accuracy", partial(evaluation.accuracy, model, train, test)
+    yield "reach", partial(evaluation.reach, model, train, fakes.targets[0])
+    for metric in (metrics.ndcg, metrics.recall):
+        yield metric.__name__, partial(metric, hosts.recommend(shielded), test)
+
+
 def _social(size: int, seed: int, folder: Path) -> Calls:
-    for method, (table, labels) in _social_inputs(size, seed).items():
+    for method, (table, labels) in social_inputs(size, seed).items():
         yield f"social.{method}", partial(getattr(shieldrec.social, method), table, labels)
-
-
-def _social_inputs(size: int, seed: int) -> dict[str, tuple[pd.DataFrame, dict[Any, int]]]:
-    simulate, rng = shieldrec.social.simulate, np.random.default_rng(seed)
-    edges, roles = simulate.spam_network(max(size // 30, 2000), seed=seed)
-    spammers = (roles == "spammer").astype(int).to_dict()
-    fake = rng.random(size // 100) < 0.3
-    table = pd.DataFrame(rng.poisson(5 + fake[:, None], (len(fake), 12))).add_prefix("count ")
-    return {
-        "profiles": (table.reset_index(names="id"), dict(enumerate(fake.astype(int).tolist()))),
-        "links": (edges, spammers),
-        "bridges": (edges, spammers),
-        "cascades": simulate.forward_log(max(size // 500, 60), seed=seed)[:2],
-        "friends": simulate.friendships(size // 1000, seed=seed),
-    }
+    paths, simulate = social_files(size, seed, folder), shieldrec.social.simulate
+    yield "read_edges", partial(files.read_edges, paths["links"][0])
+    yield "read_labels", partial(files.read_labels, paths["links"][1])
+    yield "read_forwards", partial(files.read_forwards, paths["cascades"][0])
+    yield "read_profiles", partial(files.read_profiles, paths["profiles"][0])
+    yield "spam_network", partial(simulate.spam_network, max(size // 30, 2000))
+    yield "random_linkers", partial(simulate.random_linkers, files.read_edges(paths["links"][0]))
+    yield "forward_log", partial(simulate.forward_log, max(size // 500, 60))
+    yield "friendships", partial(simulate.friendships, size // 1000)
 
 
 GROUPS: dict[str, Callable[[int, int, Path], Calls]] = {
@@ -126,4 +140,6 @@ GROUPS: dict[str, Callable[[int, int, Path], Calls]] = {
     "detection": _detection,
     "models": _models,
     "data": _data,
+    "signals": _signals,
+    "evaluation": _evaluation,
 }
