@@ -19,7 +19,6 @@ from shieldrec.detection.campaigns.finding import Finding
 from shieldrec.detection.log import Log
 from shieldrec.detection.settings import (
     CAMPAIGN,
-    HOLD_OUT_BIAS,
     LEAST_GAIN,
     MOST_HELD_OUT,
     SUSPECT,
@@ -53,13 +52,11 @@ class Suspects:
         and could not let them back in.
 
         Real accounts stay in the training, or any class of them would come to look fake: of a group that may
-        be stolen or paid, only the item is held out. A group that was held out stays so if it is odder than
-        that can explain.
+        be stolen or paid, only the item is held out. A group that was held out stays so if it is odd.
         """
         held, tried = random_fillers.copy(), list(self.tried)
-        odd = seen.groups.loc[seen.groups["fake accounts"] > CAMPAIGN + HOLD_OUT_BIAS, "item"]
         for finding in findings:
-            held[finding.users] |= finding.fake or finding.item in set(odd).intersection(tried)
+            held[finding.users] |= finding.fake or (finding.odd and finding.item in tried)
         # What a round sees while innocent users are held out is no ground for suspecting others.
         if np.sum(self.users & ~held) > max(FEWEST, self.users.sum() / 2):
             return replace(self, users=held)

@@ -153,3 +153,11 @@ def test_users_who_rated_the_whole_catalogue_are_no_script(data_folder):
     assert set(verdict.flagged) <= set(fakes.created)
     assert verdict.keeps_rows(jokes).mean() > 0.9995
     assert verdict.keeps_rows(fakes)[fakes.item_ids[fakes.items] == fakes.targets[0]].mean() < 0.2
+
+
+def test_a_class_on_clicks_is_let_back_into_the_training(data_folder):
+    """Held out, it would look fake on every item of its list."""
+    plays = read_ratings(data_folder / "lastfm-hetrec" / "user_artists.dat")
+    lessons, verdict = scanned(replace(plays, values=None), attacks.Classroom(), seed=30)
+    assert verdict.flagged == []
+    assert verdict.keeps_rows(lessons).mean() > 0.8

@@ -24,6 +24,7 @@ from shieldrec.detection.campaigns.targets import (
 from shieldrec.detection.log import Log
 from shieldrec.detection.settings import (
     BLATANT,
+    CAMPAIGN,
     HOLD_OUT_BIAS,
     LEAST_GAIN,
     SUSPECT,
@@ -110,8 +111,9 @@ def _find(
             return None
     ratings = targets[["item", "push"]].merge(ratings)
     ratings["excess"] = ratings["user"].isin(excess)
-    logit = groups["logit"].max()
-    return Finding(users, membership.probabilities, fake, flaggable & flagging, ratings, logit, group["item"])
+    odd = groups["fake accounts"].max() > CAMPAIGN + HOLD_OUT_BIAS and not len(listed)
+    logit, flaggable = groups["logit"].max(), flaggable & flagging
+    return Finding(users, membership.probabilities, fake, flaggable, ratings, logit, group["item"], odd=odd)
 
 
 def _least_gain(

@@ -13,7 +13,8 @@ class Finding:
     """The accounts behind one group, with the probability that each is the campaign's. `fake` says that
     they look made for it, and `flaggable` marks those whose own profile bears that out. `ratings` holds their
     `votes` for its targets, and marks those that are `excess`: they go even if the account stays. A finding
-    that rests on no group has its own `reason`."""
+    that rests on no group has its own `reason`. They are `odd` if they look more like fakes than being held
+    out, or a list in common, can explain."""
 
     users: np.ndarray
     probabilities: np.ndarray
@@ -23,6 +24,7 @@ class Finding:
     logit: float
     item: int = -1
     reason: str = ""
+    odd: bool = False
 
     @property
     def likely(self) -> np.ndarray:
